@@ -1,0 +1,1 @@
+"""The library under the compendium's notebooks."""

@@ -1,0 +1,1 @@
+"""What lies behind a score: differential expression, gene sets and cell types."""

@@ -1,0 +1,1 @@
+"""Patients, their outcomes and their measurements."""

@@ -1,0 +1,1 @@
+"""Splits, the evaluator, metrics and intervals."""

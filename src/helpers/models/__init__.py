@@ -1,0 +1,1 @@
+"""Estimators, learned steps and the frozen model."""

@@ -1,0 +1,1 @@
+"""Figures, tables and pages. This floor draws results and computes none."""

@@ -1,0 +1,1 @@
+"""Running notebooks: parameters, provenance, the regression check and the HTML report."""

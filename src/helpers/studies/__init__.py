@@ -1,0 +1,1 @@
+"""One package a paper: its steps, its cohorts and its claims."""
