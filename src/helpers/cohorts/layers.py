@@ -1,0 +1,61 @@
+"""One kind of molecular measurement."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from helpers.errors import InputError, listing
+
+Scale = Literal["counts", "linear", "log2", "continuous", "beta", "percent", "binary", "dosage"]
+
+#: What each scale can hold. No assay's log2 values reach 64, while unlogged ones soon do.
+_RANGES: dict[Scale, tuple[float, float]] = {
+    "counts": (0, np.inf),
+    "linear": (0, np.inf),
+    "log2": (-64, 64),
+    "continuous": (-np.inf, np.inf),
+    "beta": (0, 1),
+    "percent": (0, 100),
+    "binary": (0, 1),
+    "dosage": (0, 2),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Patients × features on a declared scale.
+
+    `values` has a row only for patients who were assayed, so that an absent patient is never
+    read as wild type; NaN is a single failed measurement. `features` optionally annotates the
+    columns (symbol, length, ...), indexed by their names.
+    """
+
+    values: pd.DataFrame
+    scale: Scale
+    features: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        for names, what in ((self.values.index, "patient"), (self.values.columns, "feature")):
+            if not names.is_unique:
+                repeated = listing(names[names.duplicated()].unique())
+                raise InputError(f"A layer has one entry a {what}, but repeats {repeated}.")
+        matrix, (low, high) = self.values.to_numpy(), _RANGES[self.scale]
+        outside = (matrix < low) | (matrix > high) | np.isinf(matrix)
+        if self.scale == "binary":
+            outside |= (matrix > 0) & (matrix < 1)
+        if outside.any():
+            row, column = np.unravel_index(outside.argmax(), outside.shape)
+            raise InputError(
+                f"Feature {self.values.columns[column]!r} of patient {self.values.index[row]!r} "
+                f"is {matrix[row, column]:g}, which the scale {self.scale!r} cannot hold. "
+                "Declare the scale that the values are on."
+            )
+
+    def of(self, patients: pd.Index) -> Self:
+        """The rows of those of `patients` who were assayed, in that order."""
+        assayed = patients[patients.isin(self.values.index)]
+        if assayed.equals(self.values.index):
+            return self
+        return replace(self, values=self.values.loc[assayed])
