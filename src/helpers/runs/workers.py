@@ -1,0 +1,45 @@
+"""Who does the repeats: this process, local workers or a Dask cluster."""
+
+from contextlib import ExitStack
+
+import joblib
+import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which can be limited once loaded)
+from threadpoolctl import threadpool_limits
+
+from helpers.errors import InputError
+
+CONNECT_SECONDS = 10
+
+
+def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
+    """Set joblib's backend until the result is closed.
+
+    Every process has one thread: repeats fill the cores, and sums add up in the same order
+    whatever the number of workers.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        if scheduler:
+            _connect(scheduler, stack)
+            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1))
+        else:
+            stack.enter_context(
+                joblib.parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1)
+            )
+        return stack.pop_all()
+
+
+def _connect(scheduler: str, stack: ExitStack) -> None:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "A scheduler needs Dask. Install it with `pip install distributed`."
+        ) from None
+    try:
+        stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler!r} ({error}). "
+            "Give the address that `dask scheduler` printed."
+        ) from None
