@@ -47,7 +47,9 @@ class Cohort:
     def __post_init__(self) -> None:
         if not self.patients.is_unique:
             repeated = listing(self.patients[self.patients.duplicated()].unique())
-            raise InputError(f"{self.name} lists {repeated} more than once. Keep one row a patient.")
+            raise InputError(
+                f"{self.name} lists {repeated} more than once. Keep one row a patient."
+            )
         if len(self.outcome) != self.n_patients:
             raise InputError(
                 f"{self.name} has {self.n_patients} patients but {len(self.outcome)} outcomes."

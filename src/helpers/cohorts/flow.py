@@ -17,7 +17,9 @@ class PatientFlow:
     def without(self, reason: str, count: int) -> Self:
         return replace(self, exclusions=(*self.exclusions, (reason, count))) if count else self
 
-    def exclude(self, table: pd.DataFrame, drop: pd.Series, reason: str) -> tuple[pd.DataFrame, Self]:
+    def exclude(
+        self, table: pd.DataFrame, drop: pd.Series, reason: str
+    ) -> tuple[pd.DataFrame, Self]:
         """Drop the marked rows of a table and count them."""
         return table[~drop], self.without(reason, int(drop.sum()))
 

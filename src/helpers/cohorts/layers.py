@@ -11,7 +11,7 @@ from helpers.errors import InputError, listing
 Scale = Literal["counts", "linear", "log2", "continuous", "beta", "percent", "binary", "dosage"]
 
 #: What each scale can hold. No assay's log2 values reach 64, while unlogged ones soon do.
-_RANGES: dict[Scale, tuple[float, float]] = {
+RANGES: dict[Scale, tuple[float, float]] = {
     "counts": (0, np.inf),
     "linear": (0, np.inf),
     "log2": (-64, 64),
@@ -41,7 +41,7 @@ class Layer:
             if not names.is_unique:
                 repeated = listing(names[names.duplicated()].unique())
                 raise InputError(f"A layer has one entry a {what}, but repeats {repeated}.")
-        matrix, (low, high) = self.values.to_numpy(), _RANGES[self.scale]
+        matrix, (low, high) = self.values.to_numpy(), RANGES[self.scale]
         outside = (matrix < low) | (matrix > high) | np.isinf(matrix)
         if self.scale == "binary":
             outside |= (matrix > 0) & (matrix < 1)

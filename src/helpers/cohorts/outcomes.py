@@ -55,6 +55,11 @@ class Binary(_PerPatient):
         return int(self.event.sum())
 
     @property
+    def n_scarce(self) -> int:
+        """Patients of the kind that limits what can be learned: here, the rarer answer."""
+        return min(self.n_events, len(self) - self.n_events)
+
+    @property
     def strata(self) -> np.ndarray:
         return self.event.astype(np.intp)
 
@@ -79,6 +84,10 @@ class Classes(_PerPatient):
         return int(len(self) - np.bincount(self.codes).max())
 
     @property
+    def n_scarce(self) -> int:
+        return self.n_events
+
+    @property
     def strata(self) -> np.ndarray:
         return self.codes
 
@@ -100,6 +109,10 @@ class Survival(_PerPatient):
     @property
     def n_events(self) -> int:
         return int(self.event.sum())
+
+    @property
+    def n_scarce(self) -> int:
+        return self.n_events
 
     @property
     def strata(self) -> np.ndarray:

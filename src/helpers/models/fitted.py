@@ -69,7 +69,7 @@ class Fitted:
                 if isinstance(linear := transforms[position], Linear):
                     nobody = part.inputs[0].output.take(np.arange(0))
                     return linear, Learned(transforms[:position]).apply(nobody).names
-        raise ValueError("The recipe has no linear step")
+        return Linear.score(np.empty(0)), np.empty(0, dtype=object)
 
 
 def read_source(recipe: Recipe, cohort: Cohort) -> Fitted:
@@ -83,7 +83,9 @@ def read_source(recipe: Recipe, cohort: Cohort) -> Fitted:
         frame = cohort.layer(source.layer).values
         if source.columns is not None:
             if absent := [name for name in source.columns if name not in frame]:
-                raise InputError(f"Layer {source.layer!r} of {cohort.name} lacks {listing(absent)}.")
+                raise InputError(
+                    f"Layer {source.layer!r} of {cohort.name} lacks {listing(absent)}."
+                )
             frame = frame[list(source.columns)]
         patients = cohort.patients.get_indexer(frame.index)
         names = [f"{source.layer}:{name}" for name in frame.columns]

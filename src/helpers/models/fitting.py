@@ -133,7 +133,9 @@ class Fitter:
         # result does not depend on which other models were fitted beside it.
         rng = np.random.default_rng([self.seed, zlib.crc32(step.kind.encode()), *place])
         outcome = None if step.sees is Sees.VALIDATION_FEATURES else self.outcome.take(rows)
-        return Training(table.take(seen), outcome, rng, self.in_development[rows], self.clinical, rows)
+        return Training(
+            table.take(seen), outcome, rng, self.in_development[rows], self.clinical, rows
+        )
 
 
 def fit(

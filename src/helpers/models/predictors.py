@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from helpers.cohorts.layers import _RANGES, Scale
+from helpers.cohorts.layers import RANGES, Scale
 from helpers.errors import InputError, listing
 from helpers.models.operations import Record
 from helpers.models.table import Table
@@ -38,7 +38,7 @@ class Predictor(Record):
     @property
     def possible(self) -> tuple[float, float]:
         """A value beyond these limits is refused."""
-        return _RANGES[self.scale or "continuous"]
+        return RANGES[self.scale or "continuous"]
 
     @property
     def plausible(self) -> tuple[float, float]:

@@ -30,7 +30,9 @@ class Fill:
 
     def apply(self, table: Table) -> Table:
         missing = np.isnan(table.values)
-        return table.holding(np.where(missing, self.fills, table.values)) if missing.any() else table
+        return (
+            table.holding(np.where(missing, self.fills, table.values)) if missing.any() else table
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +182,9 @@ class Linear:
 
     def apply(self, table: Table) -> Table:
         used = self.used
-        return Table.of(table.select(used).values @ self.weights[used] + self.intercepts, self.outputs)
+        return Table.of(
+            table.select(used).values @ self.weights[used] + self.intercepts, self.outputs
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,40 @@
+"""Table 1."""
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from tableone import TableOne
+
+#: A numeric column with no more values than this is counted by level.
+FEW_VALUES = 2
+
+
+def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.DataFrame:
+    """Medians with quartiles and counts with percentages, for all patients and by group.
+
+    Missing values are counted apart, and are not in the percentages.
+    """
+    columns = clinical.columns[clinical.notna().any()]
+    numeric = clinical[columns].select_dtypes("number")
+    continuous = list(numeric.columns[numeric.nunique() > FEW_VALUES])
+    categorical = [name for name in columns if name not in continuous]
+    frame = clinical[columns].astype(dict.fromkeys(continuous, float))
+    by = None if groups is None else "_group"
+    if by:
+        frame[by] = pd.Categorical(groups).remove_unused_categories()
+    levels = {
+        name: [str(level) for level in pd.Categorical(frame[name]).categories]
+        for name in frame.columns.difference(continuous)
+    }
+    for name in levels:
+        frame[name] = frame[name].astype(object).map(str, na_action="ignore")
+    table = TableOne(
+        frame,
+        columns=list(columns),
+        categorical=categorical,
+        nonnormal=continuous,
+        groupby=by,
+        order=levels,
+        include_null=False,
+    ).tableone
+    table.columns = table.columns.get_level_values(-1)
+    return table.rename_axis(index=["variable", "level"], columns=None)

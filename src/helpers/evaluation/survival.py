@@ -1,0 +1,136 @@
+"""Kaplan-Meier curves, log-rank tests and plain Cox models, for describing groups."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from lifelines import CoxPHFitter, KaplanMeierFitter
+from lifelines.exceptions import ConvergenceError, ConvergenceWarning
+from lifelines.utils import median_survival_times
+from numpy.typing import ArrayLike
+from statsmodels.duration.survfunc import survdiff
+
+from helpers.cohorts.outcomes import Survival
+from helpers.evaluation.intervals import Interval
+
+_NOT_ESTIMABLE = Interval(np.nan, np.nan, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One group's estimate: `steps` has the columns survival, low and high, indexed by time."""
+
+    outcome: Survival
+    entry: np.ndarray | None
+    steps: pd.DataFrame
+    #: Infinite where it is not reached.
+    median: Interval
+
+    def at_risk(self, time: float) -> int:
+        entered = True if self.entry is None else self.entry <= time
+        return int((entered & (self.outcome.time >= time)).sum())
+
+    @property
+    def median_text(self) -> str:
+        limits = (self.median.estimate, self.median.low, self.median.high)
+        median, low, high = (f"{x:,.4g}" if np.isfinite(x) else "not reached" for x in limits)
+        return f"{median} ({low} to {high})"
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalByGroup:
+    """Curves by group. The hazard ratio is the second group's to the first, if there are two."""
+
+    curves: Mapping[str, Curve]
+    hazard_ratio: Interval
+    log_rank_p: float
+
+    def table(self) -> pd.DataFrame:
+        rows = {
+            name: {
+                "patients": len(curve.outcome),
+                "events": curve.outcome.n_events,
+                f"median, {curve.outcome.unit} (95% CI)": curve.median_text,
+            }
+            for name, curve in self.curves.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
+
+
+def kaplan_meier(outcome: Survival, entry: np.ndarray | None = None) -> Curve:
+    """The product-limit estimate, with 95% limits on the log-log scale."""
+    fit = KaplanMeierFitter().fit(outcome.time, outcome.event, entry=entry)
+    steps = pd.concat([fit.survival_function_, fit.confidence_interval_], axis="columns")
+    low, high = median_survival_times(fit.confidence_interval_).iloc[0]
+    median = Interval(fit.median_survival_time_, low, high)
+    return Curve(outcome, entry, steps.set_axis(["survival", "low", "high"], axis=1), median)
+
+
+def risk_groups(high_risk: ArrayLike) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.asarray(high_risk, dtype=int), ["Low risk", "High risk"])
+
+
+def survival_by_group(
+    outcome: Survival, groups: ArrayLike, entry: np.ndarray | None = None
+) -> SurvivalByGroup:
+    """Compare groups, in the order of their categories. A patient without a group is left out.
+
+    The test and the interval treat the groups as fixed in advance. Groups that were learned
+    from these patients, even by cross-validation, need a permutation test.
+    """
+    groups = pd.Categorical(groups).remove_unused_categories()
+    codes, grouped = groups.codes, groups.codes >= 0
+
+    def of(rows: np.ndarray) -> tuple[Survival, np.ndarray | None]:
+        return outcome.take(rows), None if entry is None else entry[rows]
+
+    curves = {str(name): kaplan_meier(*of(codes == i)) for i, name in enumerate(groups.categories)}
+    (compared, entered), codes = of(grouped), codes[grouped]
+    hazard_ratio = _NOT_ESTIMABLE
+    if len(curves) == 2:
+        (hazard_ratio,) = hazard_ratios(compared, pd.DataFrame({"group": codes}), entered).values()
+    return SurvivalByGroup(curves, hazard_ratio, _log_rank_p(compared, codes, entered))
+
+
+def _log_rank_p(outcome: Survival, codes: np.ndarray, entry: np.ndarray | None) -> float:
+    if len(np.unique(codes)) < 2:
+        return np.nan
+    try:
+        return float(survdiff(outcome.time, outcome.event.astype(int), codes, entry=entry)[1])
+    except np.linalg.LinAlgError:  # no event happened while two groups were at risk
+        return np.nan
+
+
+def hazard_ratios(
+    outcome: Survival, terms: pd.DataFrame, entry: np.ndarray | None = None
+) -> dict[str, Interval]:
+    """One Cox model of numeric terms (Efron's ties), with Wald intervals and p-values.
+
+    A constant term is not estimable; nor is any term if the likelihood has no finite maximum.
+    """
+    ratios = dict.fromkeys(terms.columns, _NOT_ESTIMABLE)
+    varying = terms.loc[:, terms.nunique() > 1].astype(float)
+    if varying.empty or not outcome.n_events:
+        return ratios
+    # Standardised and numbered, so that neither a term's unit nor its name can upset the fit.
+    spreads = varying.std().to_numpy()
+    frame = pd.DataFrame(varying.to_numpy() / spreads).add_prefix("term")
+    frame = frame.assign(time=outcome.time, event=outcome.event)
+    if entry is not None:
+        frame["entry"] = entry
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", ConvergenceWarning)
+        try:
+            fit = CoxPHFitter().fit(
+                frame, "time", "event", entry_col=None if entry is None else "entry"
+            )
+        except (ConvergenceError, ConvergenceWarning):
+            return ratios
+    limits = fit.summary[["coef", "coef lower 95%", "coef upper 95%"]].to_numpy()
+    for name, row, p in zip(
+        varying, np.exp(limits / spreads[:, None]), fit.summary["p"], strict=True
+    ):
+        ratios[name] = Interval(*row.tolist(), p=p)
+    return ratios
