@@ -1,0 +1,223 @@
+"""The elastic net along a falling sequence of penalties.
+
+Each solution is extrapolated from the last three, polished by Newton's method on the features
+that pass the strong rule, and then checked against the KKT conditions of all the others.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from helpers.models.kernels import newton
+from helpers.models.kernels.likelihoods import (
+    BINOMIAL,
+    RESIDUAL,
+    Likelihood,
+    evaluate,
+    held_out_loss,
+)
+from helpers.models.kernels.newton import ACTIVE, CANDIDATES, Problem, Workspace
+from helpers.models.kernels.vectors import add_rows, copy, entry_point, inner
+
+#: Rows of `Trace.measures`.
+LOSS, HELD_OUT_LOSS, FAILED = 0, 1, 2
+#: More than single precision can get wrong, in units of a feature's tolerance.
+_ROUNDING_MARGIN = 10.0
+
+
+class Trace(NamedTuple):
+    """A path as far as it has been solved: all that is needed to take it further."""
+
+    #: The last three solutions, latest first.
+    recent: np.ndarray
+    #: The residuals at the latest.
+    residual: np.ndarray
+    #: With a column for each penalty.
+    measures: np.ndarray
+    #: Solution `k` has the `values` at `features`, both from `starts[k]` to `starts[k + 1]`.
+    starts: np.ndarray
+    features: np.ndarray
+    values: np.ndarray
+
+
+@entry_point
+def extend_path(
+    problem: Problem,
+    rows: np.ndarray,
+    everyone: Likelihood,
+    trace: Trace,
+    lambdas: np.ndarray,
+    start: int,
+    stop: int,
+    null_loss: float,
+    room: int,
+    may_level_off: bool,
+) -> tuple[int, bool]:
+    """Solve for `lambdas[start:stop]`, with at most `room` features active.
+
+    `rows` is `problem.columns` transposed, in single precision, for checking many features fast.
+    Returns the number of solutions now in `trace`, and whether the path has come to its end.
+    If neither that nor `stop` was reached, more room is needed.
+    """
+    p, n = problem.columns.shape
+    work = Workspace(
+        counts=np.zeros(3, np.int64),
+        candidates=np.empty(p, np.uint32),
+        active=np.empty(p, np.uint32),
+        factor=np.empty((room, room)),
+        coef=np.empty(p),
+        accepted=np.empty(p),
+        sign=np.empty(p),
+        score=np.empty(p),
+        slope=np.empty(p),
+        step=np.empty(p),
+        past_steps=np.empty((newton.MEMORY, room)),
+        past_slopes=np.empty((newton.MEMORY, room)),
+        past_weights=np.empty((2, newton.MEMORY)),
+        eta=np.empty(n),
+        state=np.empty((4, n)),
+        frozen=np.empty((4, n)),
+        curved=np.empty(n),
+        scratch=np.empty((2, n + 1)),
+    )
+    rough = _RoughScores(
+        rows, np.empty(n, np.uint32), np.empty(n, np.float32), np.empty(p, np.float32)
+    )
+    _resume(problem, work, trace, lambdas[max(start - 1, 0)])
+    _score_roughly(work, rough)
+    for k in range(start, stop):
+        lam = lambdas[k]
+        _shortlist(problem, work, rough, lam, 2 * lam - lambdas[max(k - 1, 0)])
+        _extrapolate(problem, work, trace, lambdas, k)
+        while True:
+            status, loss = newton.minimise(problem, work, lam)
+            if status == newton.OUT_OF_ROOM:
+                return k, False
+            if status != newton.CONVERGED or work.counts[CANDIDATES] == p:
+                break
+            _score_roughly(work, rough)
+            if not _add_overlooked(problem, work, rough, lam):
+                break
+        _record(work, trace, k)
+        trace.measures[LOSS, k], trace.measures[FAILED, k] = loss, status != newton.CONVERGED
+        trace.measures[HELD_OUT_LOSS, k] = held_out_loss(
+            problem.model, everyone, work.eta, loss, work.state, work.scratch
+        )
+        if _has_ended(everyone.family, trace.measures[LOSS], k, null_loss, may_level_off):
+            return k + 1, True
+    return stop, False
+
+
+class _RoughScores(NamedTuple):
+    """Every feature's score in single precision, which halves the memory to be read."""
+
+    rows: np.ndarray
+    patients: np.ndarray
+    residual: np.ndarray
+    score: np.ndarray
+
+
+@inner
+def _resume(problem: Problem, work: Workspace, trace: Trace, lam: float) -> None:
+    """Set the workspace to the latest solution."""
+    copy(trace.recent[0], work.coef)
+    count = 0
+    for j in range(len(work.coef)):
+        work.sign[j] = 0.0
+        if work.coef[j]:
+            work.candidates[count] = j
+            count += 1
+    work.counts[CANDIDATES] = count
+    copy(problem.offset, work.eta)
+    add_rows(problem.columns, work.candidates[:count], work.coef, work.eta)
+    evaluate(problem.model, work.eta, work.state, work.scratch)
+    newton.rebuild(problem, work, lam)
+
+
+@inner
+def _score_roughly(work: Workspace, rough: _RoughScores) -> None:
+    count = 0
+    for i, residual in enumerate(work.state[RESIDUAL]):
+        rough.residual[i], rough.patients[count] = residual, i
+        count += residual != 0  # those left out have none
+    for j in range(len(rough.score)):
+        rough.score[j] = 0.0
+    add_rows(rough.rows, rough.patients[:count], rough.residual, rough.score)
+
+
+@inner
+def _shortlist(
+    problem: Problem, work: Workspace, rough: _RoughScores, lam: float, bar: float
+) -> None:
+    """The strong rule: the candidates are the active, and those whose score clears the bar."""
+    count = 0
+    for j in range(len(work.coef)):
+        work.candidates[count] = j
+        count += (work.sign[j] != 0) | (abs(rough.score[j]) >= max(bar, lam / 2) * problem.l1[j])
+    work.counts[CANDIDATES] = count
+
+
+@inner
+def _add_overlooked(problem: Problem, work: Workspace, rough: _RoughScores, lam: float) -> bool:
+    """Make candidates of all that may breach their KKT conditions. Were any not candidates yet?"""
+    doubtful = work.slope
+    count = 0
+    for j in range(len(doubtful)):
+        excess = (abs(rough.score[j]) - lam * problem.l1[j]) * problem.strictness[j]
+        doubtful[j] = excess > -_ROUNDING_MARGIN
+        count += excess > -_ROUNDING_MARGIN
+    for j in work.candidates[: work.counts[CANDIDATES]]:
+        count -= int(doubtful[j])
+        doubtful[j] = 1.0
+    if not count:
+        return False
+    count = 0
+    for j in range(len(doubtful)):
+        work.candidates[count] = j
+        count += int(doubtful[j])
+    work.counts[CANDIDATES] = count
+    return True
+
+
+@inner
+def _extrapolate(
+    problem: Problem, work: Workspace, trace: Trace, lambdas: np.ndarray, k: int
+) -> None:
+    """Guess solution `k`: by a parabola if the active set has held its size, else by a line."""
+    if k < 3 or abs(lambdas[k] * lambdas[k - 2] / lambdas[k - 1] ** 2 - 1) > 1e-6:
+        return  # the steps must be even on the log scale
+    last, second, third = trace.recent[0], trace.recent[1], trace.recent[2]
+    smooth = trace.starts[k] - trace.starts[k - 1] == trace.starts[k - 2] - trace.starts[k - 3]
+    for position in range(work.counts[ACTIVE] - 1, -1, -1):
+        j = work.active[position]
+        if smooth:
+            work.coef[j] = 3 * (last[j] - second[j]) + third[j]
+        else:
+            work.coef[j] = 2 * last[j] - second[j]
+        if problem.l1[j] and work.coef[j] * work.sign[j] <= 0:
+            newton.deactivate(work, position)
+
+
+@inner
+def _record(work: Workspace, trace: Trace, k: int) -> None:
+    copy(trace.recent[1], trace.recent[2])
+    copy(trace.recent[0], trace.recent[1])
+    copy(work.coef, trace.recent[0])
+    copy(work.state[RESIDUAL], trace.residual)
+    end = trace.starts[k]
+    for j in work.active[: work.counts[ACTIVE]]:
+        trace.features[end], trace.values[end] = j, work.coef[j]
+        end += 1
+    trace.starts[k + 1] = end
+
+
+@inner
+def _has_ended(family: int, loss: np.ndarray, k: int, null_loss: float, may_level: bool) -> bool:
+    """glmnet's rules: nearly all the deviance is explained, or the share has stopped growing."""
+    if k < 4 or null_loss <= 0:
+        return False
+    explained = 1 - loss[k] / null_loss
+    if family == BINOMIAL:
+        return explained > 0.999 or (may_level and loss[k - 1] - loss[k] < 1e-5 * null_loss)
+    gain = (loss[k - 4] - loss[k]) / null_loss
+    return explained > 0.99 * 0.999 or (may_level and gain < 1e-3 * explained)
