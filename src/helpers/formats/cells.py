@@ -15,6 +15,11 @@ MISSING = (
     *("[Not Reported]", "[Unknown]", "[Discrepancy]", "[Completed]", "[Pending]"),
 )
 
+YES_NO = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "y"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", "n"), False),
+}
+
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER_WITH_TRIMMINGS = r"[<>≤≥~=$€£(−-]* ?\d[\d.,' ]*\)? ?[^\d]{0,8}"
 # "<50" and ">=50" are two levels; dozens of different values such as "12%" are measurements.
@@ -95,3 +100,14 @@ def as_levels(column: pd.Series) -> pd.Series:
         spellings.setdefault(fold(value), " ".join(value.split()))
     named = text.map({value: spellings[fold(value)] for value in counts.index})
     return named.astype(pd.CategoricalDtype([spellings[key] for key in sorted(spellings)]))
+
+
+def as_yes_no(column: pd.Series, source: object) -> pd.Series:
+    """1.0 for yes, true or 1; 0.0 for no, false or 0. Any other word is refused by name."""
+    text = as_text(column)
+    meanings = {value: YES_NO.get(fold(value)) for value in text.dropna().unique()}
+    if stray := [value for value, meaning in meanings.items() if meaning is None]:
+        raise InputError(
+            f"{source}: column {column.name!r} holds {listing(stray)}. Write yes or no, or 1 or 0."
+        )
+    return text.map(meanings).astype(float)

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
+
 from helpers.errors import InputError
 
 MAX_FILE_BYTES = 20 * 10**9
@@ -19,6 +21,7 @@ MAX_LINE_CHARACTERS = 64 * 10**6
 MAX_ROWS = 20_000_000
 MAX_PATIENTS = 200_000
 MAX_FEATURES = 2_000_000
+MAX_MATRIX_BYTES = psutil.virtual_memory().total // 2
 
 #: UTF-8, with or without a byte-order mark.
 ENCODING = "utf-8-sig"
@@ -34,6 +37,12 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 def check_limit(path: Path, count: int, limit: int, what: str) -> None:
     if count > limit:
         raise InputError(f"{path} is past the limit of {limit:,} {what}. Split it or cut it down.")
+
+
+def check_memory(path: Path, n_bytes: int) -> None:
+    check_limit(
+        path, n_bytes, MAX_MATRIX_BYTES, "bytes of numbers (half of this computer's memory)"
+    )
 
 
 def check_file(path: Path) -> None:

@@ -139,7 +139,8 @@ def _decimal_mark(path: Path, sample: list[list[str]], delimiter: str) -> str:
         return "."
     if "." in doubtful:
         raise InputError(
-            f"{path}: in a file with semicolons, {doubtful['.']!r} could be a decimal or thousands. "
-            "Save it as .xlsx or without thousands separators, or give `decimal` in a cohort file."
+            f"{path}: in a file with semicolons, {doubtful['.']!r} could be a decimal or "
+            "thousands. Save it as .xlsx or without thousands separators, or give `decimal` "
+            "in a cohort file."
         )
     return "," if doubtful else "."

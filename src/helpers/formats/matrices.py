@@ -10,13 +10,19 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import psutil
 import pyarrow as pa
 import pyarrow.csv
 
 from helpers.errors import InputError
 from helpers.formats.cells import MISSING, NUMBER, as_numbers, as_text, fold, not_a_number
-from helpers.formats.files import ENCODING, MAX_FEATURES, MAX_PATIENTS, check_limit, open_lines
+from helpers.formats.files import (
+    ENCODING,
+    MAX_FEATURES,
+    MAX_PATIENTS,
+    check_limit,
+    check_memory,
+    open_lines,
+)
 from helpers.formats.layout import SAMPLE_ROWS, Layout, find_layout
 from helpers.formats.tables import PARQUET, WORKBOOKS, ragged_row, read_parquet, read_table
 
@@ -93,13 +99,13 @@ def parse_rows(
     columns = layout.names[n_labels:]
     labels: list[list[str]] = []
     # Growing one buffer in place keeps a single copy of the numbers in memory.
-    numbers, room = bytearray(), psutil.virtual_memory().total // 2
+    numbers = bytearray()
     for block in _blocks(lines, layout.delimiter) if columns else ():
         heads, tails = zip(*(_split(path, line, layout, n_labels) for line in block), strict=True)
         labels += heads
         numbers += _parse_block(path, tails, layout, columns, absent).data
         check_limit(path, len(labels), MAX_FEATURES, "rows")
-        check_limit(path, len(numbers), room, "bytes of numbers (half of this computer's memory)")
+        check_memory(path, len(numbers))
     array = np.frombuffer(numbers).reshape(len(labels), len(columns))
     values = pd.DataFrame(array, columns=pd.Index(columns, dtype=object), copy=False)
     if "" in columns:

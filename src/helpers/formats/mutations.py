@@ -46,6 +46,29 @@ def read_xena_mutations(path: Path | str, *, extra: Sequence[str] = ()) -> pd.Da
     return _read(path, [sample, "gene", "effect"], extra)
 
 
+def read_annovar(path: Path | str, *, sample: str | None = None) -> pd.DataFrame:
+    """A `multianno` table from table_annovar.pl, by its first gene annotation.
+
+    The variants are those of `sample`, or else of the samples named in `Tumor_Sample_Barcode`.
+    A variant that falls in several genes gets a row for each.
+    """
+    path = Path(path)
+    names = find_layout(path, encoding=ENCODING).names
+    database = next((name[5:] for name in names if name.lower().startswith("func.")), "refGene")
+    wanted = [f"{field}.{database}" for field in ("Gene", "Func", "ExonicFunc")]
+    owner = ["Tumor_Sample_Barcode"] if sample is None else []
+    table = read_table(path, columns=[*wanted, *owner], text=True)
+    genes, region, change = (table[name].str.replace("\\x3b", ";") for name in wanted)
+    variants = pd.DataFrame(
+        {
+            "sample": table[owner[0]] if owner else sample,
+            "gene": genes.str.split("[;,]").map(lambda g: sorted(set(g)), na_action="ignore"),
+            "effect": region.str.cat(change, sep=";").fillna(region),
+        }
+    )
+    return _classified(path, variants.explode("gene", ignore_index=True))
+
+
 def _read(path: Path | str, names: list[str], extra: Sequence[str]) -> pd.DataFrame:
     table = read_table(path, columns=[*names, *extra], text=names, header=names[-1])
     renamed = table.rename(columns=dict(zip(names, ["sample", "gene", "effect"], strict=True)))

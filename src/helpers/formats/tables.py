@@ -4,7 +4,7 @@ import datetime
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -43,7 +43,7 @@ _MAX_WORKBOOK_BYTES = MAX_FILE_BYTES // 10
 def read_table(
     path: Path | str,
     *,
-    id: str | None = None,
+    id: str | int | None = None,
     text: Collection[str] | Literal[True] = (),
     columns: Sequence[str] | None = None,
     missing: Collection[str] = (),
@@ -57,7 +57,7 @@ def read_table(
     A number column with a stray word stays text, for `cells.as_numbers` to refuse by name.
     Columns are found in whatever letter case.
 
-    id: the column to use as the index. It stays text, and may repeat.
+    id: the column to use as the index, by name or position. It stays text, and may repeat.
     text: columns that stay text (True: all), besides those with a header such as `patient_id`.
     columns: the only columns to read; they take the spelling given here.
     missing: words that mean missing, besides `cells.MISSING`.
@@ -78,7 +78,7 @@ def read_table(
         found = [find_column(cells.column_names, name, path) for name in columns]
         cells = cells.select(found).rename_columns(list(columns))
     names = cells.column_names
-    index = None if id is None else find_column(names, id, path)
+    index = names[id] if isinstance(id, int) else id and find_column(names, id, path)
     as_text = set(names) if text is True else {find_column(names, name, path) for name in text}
     nothing = pa.array(absent)
     values = {}
@@ -86,7 +86,21 @@ def read_table(
         is_text = name in as_text or name == index or bool(ID_HEADER.fullmatch(name))
         values[name] = _typed(column, nothing, None if is_text else decimal or ".")
     table = _without_empty_parts(pd.DataFrame(values))
-    return table if index is None else table.set_index(index)
+    return table.set_index(index) if index else table
+
+
+def typed_table(
+    columns: Mapping[str, Sequence[str]], missing: Collection[str] = ()
+) -> pd.DataFrame:
+    """Columns of cells, typed as `read_table` would type them."""
+    nothing = pa.array([*MISSING, *missing])
+    cells = {name: pa.chunked_array([held], pa.string()) for name, held in columns.items()}
+    return pd.DataFrame(
+        {
+            n: _typed(held, nothing, None if ID_HEADER.fullmatch(n) else ".")
+            for n, held in cells.items()
+        }
+    )
 
 
 def column_names(path: Path, header: Sequence[str]) -> list[str]:
@@ -99,11 +113,11 @@ def column_names(path: Path, header: Sequence[str]) -> list[str]:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     """A Parquet file as it is typed, with a stored index as its first column."""
-    import pyarrow.parquet
+    from pyarrow import parquet
 
     check_file(path)
     try:
-        shape = pyarrow.parquet.read_metadata(path)
+        shape = parquet.read_metadata(path)
         check_limit(path, shape.num_rows, MAX_ROWS, "rows")
         check_limit(path, shape.num_columns, MAX_FEATURES, "columns")
         table = pd.read_parquet(path)
