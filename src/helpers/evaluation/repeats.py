@@ -1,19 +1,101 @@
 """The one place where repeats are handed to workers."""
 
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 
+from helpers.evaluation.checkpoints import Checkpoints
+from helpers.evaluation.parcels import pack, run_packed
 from helpers.progress import track
 
 Outcome = TypeVar("Outcome")
+
+#: What a new worker spends on imports and on loading the kernels.
+START_UP_SECONDS = 3.0
+#: joblib stops a worker that has been idle for this long.
+IDLE_SECONDS = 300.0
+
+_inside_repeat = ContextVar("inside_repeat", default=False)
+_workers_last_used = float("-inf")
 
 
 def run_repeats(task: Callable[[int], Outcome], n_repeats: int, description: str) -> list[Outcome]:
     """`task(0)`, `task(1)`, ... in order, on the workers of joblib's `parallel_config`.
 
-    A task draws its random numbers from its repeat alone, so workers change nothing.
+    A task holds its data and draws its random numbers from its repeat alone, so neither workers
+    nor resuming from `Checkpoints` change anything.
     """
-    finished = Parallel(return_as="generator")(delayed(task)(i) for i in range(n_repeats))
-    return list(track(finished, total=n_repeats, description=description))
+    if _inside_repeat.get():  # the outer repeats already fill the workers
+        return [task(repeat) for repeat in range(n_repeats)]
+    kept = Checkpoints.active.of(task) if Checkpoints.active else None
+    results = kept.read(n_repeats) if kept else {}
+    pending = deque(repeat for repeat in range(n_repeats) if repeat not in results)
+    if not pending:
+        return [results[repeat] for repeat in range(n_repeats)]
+    if results:
+        description += f" (resumed after {len(results):,})"
+    for repeat, result in track(_work(task, pending), total=len(pending), description=description):
+        results[repeat] = result
+        if kept:
+            kept.write(repeat, result)
+    return [results[repeat] for repeat in range(n_repeats)]
+
+
+def _work(task: Callable[[int], Outcome], pending: deque[int]) -> Iterator[tuple[int, Outcome]]:
+    """Repeats as they finish: here at first, and on workers once those would save time."""
+    durations: list[float] = []
+    while pending and not _workers_pay(len(pending), durations):
+        repeat, started = pending.popleft(), time.perf_counter()
+        result = _run_one(task, repeat)
+        durations.append(time.perf_counter() - started)
+        yield repeat, result
+    if pending:
+        yield from _on_workers(task, pending)
+
+
+def _run_one(task: Callable[[int], Outcome], repeat: int) -> Outcome:
+    token = _inside_repeat.set(True)
+    try:
+        return task(repeat)
+    finally:
+        _inside_repeat.reset(token)
+
+
+def _workers_pay(n_pending: int, durations: list[float]) -> bool:
+    if _on_cluster():
+        return True
+    n_workers = min(effective_n_jobs(None), n_pending)
+    if n_workers == 1:
+        return False
+    if time.monotonic() - _workers_last_used < IDLE_SECONDS:
+        return True
+    # The first repeat also loads the kernels, so alone it proves little unless it is long.
+    if len(durations) < 2 and sum(durations) < START_UP_SECONDS:
+        return False
+    return durations[-1] * n_pending * (1 - 1 / n_workers) > START_UP_SECONDS
+
+
+def _on_cluster() -> bool:
+    return hasattr(get_active_backend()[0], "client")
+
+
+def _on_workers(
+    task: Callable[[int], Outcome], pending: deque[int]
+) -> Iterator[tuple[int, Outcome]]:
+    global _workers_last_used
+    label, parcel = pack(partial(_run_one, task))
+    with ExitStack() as stack:
+        if _on_cluster():
+            # Every worker gets a copy, so the loss of one loses no data.
+            stack.enter_context(parallel_config("dask", scatter=[parcel]))
+        # Local workers share one file of the parcel, mapped copy-on-write.
+        parallel = Parallel(return_as="generator_unordered", mmap_mode="c")
+        yield from parallel(delayed(run_packed)(label, parcel, repeat) for repeat in pending)
+    _workers_last_used = time.monotonic()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
-from lifelines.exceptions import ConvergenceError, ConvergenceWarning
+from lifelines.exceptions import ConvergenceError
 from lifelines.utils import median_survival_times
 from numpy.typing import ArrayLike
 from statsmodels.duration.survfunc import survdiff
@@ -16,6 +16,10 @@ from helpers.cohorts.outcomes import Survival
 from helpers.evaluation.intervals import Interval
 
 _NOT_ESTIMABLE = Interval(np.nan, np.nan, np.nan)
+#: lifelines' own stopping rule leaves errors in the third decimal of a hazard ratio.
+_TIGHT = {"precision": 1e-13, "r_precision": 0.0}
+#: A standardised term's standard error passes this only as its coefficient heads for infinity.
+_DIVERGED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +84,13 @@ def survival_by_group(
     The test and the interval treat the groups as fixed in advance. Groups that were learned
     from these patients, even by cross-validation, need a permutation test.
     """
-    groups = pd.Categorical(groups).remove_unused_categories()
-    codes, grouped = groups.codes, groups.codes >= 0
+    levels = pd.Categorical(groups).remove_unused_categories()
+    codes, grouped = levels.codes, levels.codes >= 0
 
     def of(rows: np.ndarray) -> tuple[Survival, np.ndarray | None]:
         return outcome.take(rows), None if entry is None else entry[rows]
 
-    curves = {str(name): kaplan_meier(*of(codes == i)) for i, name in enumerate(groups.categories)}
+    curves = {str(name): kaplan_meier(*of(codes == i)) for i, name in enumerate(levels.categories)}
     (compared, entered), codes = of(grouped), codes[grouped]
     hazard_ratio = _NOT_ESTIMABLE
     if len(curves) == 2:
@@ -108,7 +112,7 @@ def hazard_ratios(
 ) -> dict[str, Interval]:
     """One Cox model of numeric terms (Efron's ties), with Wald intervals and p-values.
 
-    A constant term is not estimable; nor is any term if the likelihood has no finite maximum.
+    A term is not estimable if it is constant, or if its likelihood has no finite maximum.
     """
     ratios = dict.fromkeys(terms.columns, _NOT_ESTIMABLE)
     varying = terms.loc[:, terms.nunique() > 1].astype(float)
@@ -120,17 +124,17 @@ def hazard_ratios(
     frame = frame.assign(time=outcome.time, event=outcome.event)
     if entry is not None:
         frame["entry"] = entry
+    entry_col = None if entry is None else "entry"
     with warnings.catch_warnings():
-        warnings.simplefilter("error", ConvergenceWarning)
+        # lifelines also warns where the maximum is finite, as when a whole group has the event.
+        warnings.simplefilter("ignore")
         try:
-            fit = CoxPHFitter().fit(
-                frame, "time", "event", entry_col=None if entry is None else "entry"
-            )
-        except (ConvergenceError, ConvergenceWarning):
+            fit = CoxPHFitter().fit(frame, "time", "event", entry_col=entry_col, fit_options=_TIGHT)
+        except ConvergenceError:
             return ratios
-    limits = fit.summary[["coef", "coef lower 95%", "coef upper 95%"]].to_numpy()
-    for name, row, p in zip(
-        varying, np.exp(limits / spreads[:, None]), fit.summary["p"], strict=True
-    ):
-        ratios[name] = Interval(*row.tolist(), p=p)
+    summary = fit.summary.set_axis(varying.columns)
+    limits = summary[["coef", "coef lower 95%", "coef upper 95%"]].div(spreads, axis="index")
+    for name in summary.index[summary["se(coef)"] < _DIVERGED]:
+        estimate, low, high = np.exp(limits.loc[name])
+        ratios[name] = Interval(estimate, low, high, p=summary.at[name, "p"])
     return ratios

@@ -205,5 +205,6 @@ def settled(scores: np.ndarray | float) -> np.ndarray:
 
 
 Transform = (
-    Select | Fill | Encode | Log | Scale | SizeFactors | AdjustBatch | Bin | Product | Linear | Threshold
+    Select | Fill | Encode | Log | Scale | SizeFactors | AdjustBatch | Bin | Product | Linear
+    | Threshold
 )  # fmt: skip
