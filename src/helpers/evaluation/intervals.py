@@ -63,10 +63,12 @@ def resampling_error(values: np.ndarray, test_to_train: float) -> float:
 
     More splits cannot remove the luck of the cohort: Nadeau and Bengio (Machine Learning
     2003;52:239) keep a share of the splits' variance equal to the ratio of test to training size.
+    That counts a patient's luck once, when tested. The same luck also shapes the models that score
+    the others, which doubles the variance when the signal is weak, so we double theirs.
     """
     if len(values) < 2:
         return np.nan
-    return float(np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1)))
+    return float(np.sqrt(2 * (1 / len(values) + test_to_train) * values.var(ddof=1)))
 
 
 def jackknife_error(statistic: Callable[[np.ndarray], float], strata: np.ndarray) -> float:
