@@ -37,6 +37,12 @@ class Cohort:
     validation: Mapping[str, "Cohort"] = field(default_factory=dict)
     #: Tables that do not have one row a patient, such as repeated blood draws.
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    #: The clinical column that holds the "batch", the "site" and the "date", where declared.
+    design: Mapping[str, str] = field(default_factory=dict)
+    #: Columns that the user allows as predictors although they look like the outcome.
+    allowed: tuple[str, ...] = ()
+    #: The rules applied in reading, such as which of a patient's samples was taken.
+    notes: tuple[str, ...] = ()
     #: What a simulation planted.
     truth: Mapping[str, Any] = field(default_factory=dict)
     #: Only the paper's own patients can confirm or refute its results.
