@@ -9,7 +9,7 @@ Coefficients come back on the scale of the features as given, and a higher score
 A constant feature gets no weight. Under the lasso, the first of equal columns takes all of theirs.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -149,8 +149,16 @@ def cross_validate_grid(
 ) -> list[CrossValidation]:
     """`cross_validate` for each l1 ratio, on the same folds, so that their curves compare."""
     ratios = [_check_l1_ratio(ratio) for ratio in l1_ratios]
+    if not ratios:
+        raise InputError("No l1 ratio was given. Choose from 0 (ridge) to 1 (lasso).")
     net = Net(Design(X, y, ties=ties, folds=folds, penalty_factor=penalty_factor, offset=offset))
     return [_cross_validate(net, ratio, keep_folds, early_stop) for ratio in ratios]
+
+
+def best_of(curves: Sequence[CrossValidation]) -> CrossValidation:
+    """The curve that reaches the least deviance; of those that tie, the first."""
+    least = np.array([curve.cv_mean.min() for curve in curves])
+    return curves[_first_least(least)]
 
 
 def check_rule(rule: str) -> str:
@@ -212,8 +220,12 @@ def _has_turned(deviances: np.ndarray, weights: np.ndarray) -> bool:
     return bool(rise > _CLEAR_RISE * se)
 
 
+def _first_least(deviances: np.ndarray) -> int:
+    return int((deviances <= deviances.min() + _TIE).argmax())
+
+
 def _choose(mean: np.ndarray, se: np.ndarray, rule: str) -> int:
-    best = (mean <= mean.min() + _TIE).argmax()
+    best = _first_least(mean)
     return int(best if rule == "min" else (mean <= mean[best] + se[best] + _TIE).argmax())
 
 
