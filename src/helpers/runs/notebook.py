@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,11 +19,15 @@ from matplotlib.figure import Figure
 from helpers import studies
 from helpers.cohorts.cohort import Cohort
 from helpers.errors import InputError
+from helpers.evaluation.checkpoints import Checkpoints
 from helpers.report.safe_csv import to_csv
 from helpers.report.theme import use_theme
 from helpers.runs import places, provenance, publishing, shown, workers
 from helpers.runs.parameters import given_in_notebook, validate
 from helpers.studies.base import Study
+
+if TYPE_CHECKING:
+    from helpers.models.frozen import FrozenModel
 
 Metric = float | int | str | bool | None
 
@@ -66,7 +70,8 @@ class Run:
         self._data: dict[str, Any] = {}
         self._started, self._clock = datetime.now(UTC), time.perf_counter()
         use_theme()
-        self._workers = workers.engage(checked.jobs, checked.scheduler)
+        self._resources = workers.engage(checked.jobs, checked.scheduler)
+        self._checkpoints = self._resources.enter_context(Checkpoints(self.destination.checkpoints))
 
     @staticmethod
     def path(given: str | Path) -> Path:
@@ -147,6 +152,13 @@ class Run:
         """Add to metrics.json: dotted keys, each with one number, truth value or piece of text."""
         self.metrics.update({key: _metric(key, value) for key, value in metrics.items()})
 
+    def export(self, model: "FrozenModel") -> None:
+        """Keep the model as model.json, for `compendium score`, and as a calculator page."""
+        from helpers.report.calculator import calculator_page
+
+        self.attach("model.json", model.to_json())
+        self.attach("calculator.html", calculator_page(model))
+
     def attach(self, name: str, text: str) -> None:
         """Keep a text file, such as a checklist, beside the metrics."""
         self._files[_file_name(name)] = text.encode()
@@ -162,6 +174,7 @@ class Run:
             target = places.Destination(Path(handover), target.study, target.cohort)
         with publishing.exclusive(target.out):
             publishing.replace_folders({target.tables: files, target.figures: self._figures})
+        self._checkpoints.clear()
         where = shown.literal(f"{target.study}/{target.cohort}")
         self.say(
             f"Metrics and tables are in data/processed/{where}, and figures in "
@@ -170,7 +183,7 @@ class Run:
 
     def close(self) -> None:
         """Let go of the workers, and restore joblib's and BLAS's settings."""
-        self._workers.close()
+        self._resources.close()
 
     def _labelled(self, caption: str) -> str:
         needed = self.is_simulated and "simulated" not in caption.casefold()

@@ -33,18 +33,23 @@ def given_in_notebook(
     return given
 
 
+def assignments(source: str) -> dict[str, ast.expr]:
+    """The names that a cell assigns at its top level, each with its expression."""
+    assigned = {}
+    for statement in ast.parse(source).body:
+        match statement:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
+                value
+            ):
+                assigned[name] = value
+    return assigned
+
+
 def _names_set_as_parameters(history: list[str]) -> list[str]:
     """What the latest parameters cell assigned: a misspelt name shows nowhere else."""
     for source in reversed(history):
         with suppress(SyntaxError):
-            statements = ast.parse(source).body
-            names = [
-                target.id
-                for statement in statements
-                if isinstance(statement, ast.Assign)
-                for target in statement.targets
-                if isinstance(target, ast.Name)
-            ]
+            names = list(assignments(source))
             if source.startswith(_PAPERMILL_HEADING) or {"profile", "seed"} <= set(names):
                 return names
     return []

@@ -31,6 +31,10 @@ def records_folder() -> Path:
     return _shipped("tests/expected")
 
 
+def recorded_figures_folder() -> Path:
+    return _shipped("figures/recorded")
+
+
 def is_checkout() -> bool:
     return not (_PACKAGE / "shipped").is_dir()
 
@@ -67,3 +71,11 @@ class Destination:
     @property
     def pages(self) -> Path:
         return self.out / "reports" / self.study / self.cohort
+
+    @property
+    def front_page(self) -> Path:
+        return self.out / "reports" / "index.html"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.out / "data" / "processed" / ".unfinished"

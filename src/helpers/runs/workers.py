@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from helpers.errors import InputError
 
 CONNECT_SECONDS = 10
+WORKER_WAIT_SECONDS = 120
 
 
 def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
@@ -37,9 +38,16 @@ def _connect(scheduler: str, stack: ExitStack) -> None:
             "A scheduler needs Dask. Install it with `pip install distributed`."
         ) from None
     try:
-        stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+        client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler!r} ({error}). "
             "Give the address that `dask scheduler` printed."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"The scheduler at {scheduler!r} got no worker in {WORKER_WAIT_SECONDS} s. "
+            "Start one with `dask worker`, or wait for yours to leave the queue."
         ) from None

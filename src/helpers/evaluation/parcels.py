@@ -1,0 +1,58 @@
+"""A task packed once into one array, which workers receive once and unpack once."""
+
+import pickle
+import threading
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+_ALIGNMENT = 64
+_unpacked = threading.local()
+
+
+@dataclass(frozen=True)
+class Label:
+    """Which parcel this is, and where its parts lie."""
+
+    key: str
+    parts: tuple[slice, ...]
+
+
+def pack(task: Callable[[int], Any]) -> tuple[Label, np.ndarray]:
+    """The task's pickle and, outside it so that they can be used in place, its matrices."""
+    # Dask names data by its content, and would take a second parcel for one that it is deleting.
+    key = uuid.uuid4().hex
+    matrices: list[pickle.PickleBuffer] = []
+    pickled = cloudpickle.dumps((key, task), protocol=5, buffer_callback=matrices.append)
+    contents = [memoryview(pickled), *(matrix.raw() for matrix in matrices)]
+    parts, end = [], 0
+    for content in contents:
+        start = end + -end % _ALIGNMENT
+        end = start + content.nbytes
+        parts.append(slice(start, end))
+    parcel = np.zeros(end, dtype=np.uint8)
+    for part, content in zip(parts, contents, strict=True):
+        parcel.data[part] = content
+    return Label(key, tuple(parts)), parcel
+
+
+def run_packed(label: Label, parcel: np.ndarray, repeat: int) -> tuple[int, Any]:
+    """On a worker: one repeat of the packed task."""
+    if getattr(_unpacked, "key", None) != label.key:
+        _unpacked.task, _unpacked.key = _unpack(label, parcel), label.key
+    return repeat, _unpacked.task(repeat)
+
+
+def _unpack(label: Label, parcel: np.ndarray) -> Callable[[int], Any]:
+    if not isinstance(parcel, np.memmap):
+        # Off the network it may be read-only, for which numba would compile every kernel again.
+        parcel = parcel.copy()
+    pickled, *matrices = (parcel.data[part] for part in label.parts)
+    _, task = pickle.loads(pickled, buffers=matrices)
+    threadpool_limits(1)
+    return task

@@ -1,0 +1,94 @@
+"""Executing one notebook with papermill."""
+
+import ast
+import os
+import re
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from helpers.errors import InputError
+from helpers.runs.parameters import assignments
+
+KERNEL_START_SECONDS = 300
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class NotebookError(RuntimeError):
+    """A notebook stopped for a reason other than bad input."""
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    return nbformat.read(path, as_version=4)
+
+
+def default_parameters(notebook: NotebookNode) -> dict[str, Any]:
+    """The values in the notebook's parameters cell."""
+    return {
+        name: ast.literal_eval(value)
+        for cell in notebook.cells
+        if "parameters" in cell.metadata.get("tags", [])
+        for name, value in assignments(cell.source).items()
+    }
+
+
+def execute(
+    notebook: NotebookNode,
+    parameters: Mapping[str, Any],
+    environment: Mapping[str, str],
+    on_section: Callable[[str], None],
+) -> NotebookNode:
+    """Run a notebook on this Python, with `environment` added to the kernel's variables."""
+
+    def announce(cell: NotebookNode, cell_index: int) -> None:
+        if cell.cell_type == "markdown":
+            for heading in re.findall(r"^## +(.+)", cell.source, re.MULTILINE):
+                on_section(heading)
+
+    sockets = tempfile.TemporaryDirectory()
+    try:
+        return papermill.execute_notebook(
+            notebook,
+            None,
+            dict(parameters),
+            kernel_name="python3",
+            progress_bar=False,
+            start_timeout=KERNEL_START_SECONDS,
+            kernel_manager_class=_own_python(environment, Path(sockets.name)),
+            on_cell_start=announce,
+            # Progress bars go to the kernel's own standard error, which is the user's.
+            extra_arguments=["--IPKernelApp.capture_fd_output=False"],
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename == InputError.__name__:
+            raise InputError(error.evalue) from None
+        raise NotebookError(_TERMINAL_COLOUR.sub("", "\n".join(error.traceback))) from None
+    except DeadKernelError:
+        raise NotebookError(
+            "The notebook's process died, most often for lack of memory. Try fewer --jobs."
+        ) from None
+    finally:
+        sockets.cleanup()
+
+
+def _own_python(environment: Mapping[str, str], sockets: Path) -> type[AsyncKernelManager]:
+    class Manager(AsyncKernelManager):
+        def __init__(self, **settings: Any) -> None:
+            # A kernel that the user installed as "python3" may belong to another environment.
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **settings)
+            if os.name == "posix":
+                # No port for two runs to race for, or for other users to listen on.
+                self.transport, self.ip = "ipc", str(sockets / "kernel")
+
+        async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(env={**os.environ, **environment}, **settings)
+
+    return Manager
