@@ -131,7 +131,7 @@ def _predictor(
 
 
 def _rounded_range(values: np.ndarray) -> tuple[float, float] | None:
-    """The range, widened to round numbers so that it gives away no patient's own value."""
+    """The range, widened to round numbers as the exact ends are two patients' own values."""
     if not len(values):
         return None
     low, high = values.min(), values.max()

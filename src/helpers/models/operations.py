@@ -7,7 +7,7 @@ reads some of them and appends its outputs.
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, TypeAdapter
@@ -58,17 +58,17 @@ class Operation(Record):
     def transform(self) -> Transform:
         if self.kind not in KINDS:
             raise ValueError(f"there is no operation {self.kind!r}. {suggest(self.kind, KINDS)}")
-        arguments = {}
-        for field in fields(KINDS[self.kind]):
-            stored = self.parameters[field.name]
-            if field.type is np.ndarray:
-                arguments[field.name] = np.array(stored, int if field.name in _POSITIONS else float)
+        arguments: dict[str, Any] = {}
+        for name, annotation in get_type_hints(KINDS[self.kind]).items():
+            stored = self.parameters[name]
+            if annotation is np.ndarray:
+                arguments[name] = np.array(stored, int if name in _POSITIONS else float)
             else:
-                arguments[field.name] = TypeAdapter(field.type).validate_python(stored)
+                arguments[name] = TypeAdapter(annotation).validate_python(stored)
         if self.kind == "linear":  # a null model's empty list has lost its second dimension
             shape = (len(self.reads), len(arguments["outputs"]))
             arguments["weights"] = arguments["weights"].reshape(shape)
-        return KINDS[self.kind](**arguments)  # type: ignore[arg-type]
+        return KINDS[self.kind](**arguments)
 
 
 def _plain(value: object) -> object:

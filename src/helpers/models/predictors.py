@@ -1,7 +1,8 @@
 """What a frozen model asks for, and the finding and checking of it in a table of new patients."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from helpers.cohorts.layers import RANGES, Scale
 from helpers.errors import InputError, listing
+from helpers.formats.cells import NUMBER, YES_NO, cell_text, fold
 from helpers.models.operations import Record
 from helpers.models.table import Table
 
@@ -50,7 +52,9 @@ class Predictor(Record):
         limits = np.array([low - (high - low) / 2, high + (high - low) / 2])
         if skewed:
             limits = np.expm1(limits)
-        return min(limits[0], self.training_range[0]), max(limits[1], self.training_range[1])
+        # The logarithm's rounding must not flag the one value of a constant feature.
+        lowest, highest = self.training_range
+        return min(float(limits[0]), lowest), max(float(limits[1]), highest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +66,9 @@ class Reading:
     out_of_range: np.ndarray
 
 
-def folded(text: object) -> str:
-    """A header or level without its letter case and stray spaces."""
-    return " ".join(str(text).lower().split())
-
-
 def spellings(predictors: Sequence[Predictor]) -> list[list[str]]:
     """For each predictor, the folded headers that can mean only it, the fullest first."""
-    own = [list(dict.fromkeys([folded(p.name), folded(p.feature)])) for p in predictors]
+    own = [list(dict.fromkeys([fold(p.name), fold(p.feature)])) for p in predictors]
     full = Counter(names[0] for names in own)
     either = Counter(name for names in own for name in names)
     return [
@@ -83,7 +82,7 @@ def find_columns(predictors: Sequence[Predictor], headers: Iterable[object]) -> 
     exact, loose = defaultdict(list), defaultdict(list)
     for position, header in enumerate(headers):
         exact[str(header)].append(position)
-        loose[folded(header)].append(position)
+        loose[fold(header)].append(position)
     positions, absent = [], []
     for predictor, names in zip(predictors, spellings(predictors), strict=True):
         candidates = [exact[predictor.name], *(loose[name] for name in names)]
@@ -107,11 +106,15 @@ def read_predictors(predictors: Sequence[Predictor], patients: pd.DataFrame) -> 
     far_out = np.zeros(values.shape, dtype=bool)
     for j, position in enumerate(find_columns(predictors, patients.columns)):
         predictor, column = predictors[j], patients.iloc[:, position]
-        read = _numbers if predictor.levels is None else _level_codes
-        values[:, j] = read(predictor, column)
+        if predictor.levels is not None:
+            values[:, j] = _level_codes(predictor, column)
+        elif predictor.scale == "binary":
+            values[:, j] = _answers(column)
+        else:
+            values[:, j] = _numbers(predictor, column)
         if not predictor.imputed:
             remedy = "The model has no way to fill it in: give the value, or remove the patient."
-            _refuse(column, np.isnan(values[:, j]), remedy, shown="empty")
+            _refuse(column, np.isnan(values[:, j]), remedy)
         low, high = predictor.plausible
         far_out[:, j] = (values[:, j] < low) | (values[:, j] > high)
     names = np.array([predictor.name for predictor in predictors], dtype=object)
@@ -123,50 +126,55 @@ def read_predictors(predictors: Sequence[Predictor], patients: pd.DataFrame) -> 
 
 def _numbers(predictor: Predictor, column: pd.Series) -> np.ndarray:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    _refuse(column, ~np.isfinite(numbers) & column.notna().to_numpy(), "Give a number.")
-    if predictor.scale == "binary":
-        _refuse(column, ~np.isin(numbers, (0, 1)) & ~np.isnan(numbers), "Give 0 or 1.")
+    unread = ~np.isfinite(numbers) & column.notna().to_numpy()
+    _refuse(column, unread, "Give a number, without units or separators.")
     low, high = predictor.possible
-    _refuse(
-        column,
-        (numbers < low) | (numbers > high),
-        f"The model takes {predictor.scale} values, from {low:g} to {high:g}.",
-    )
+    span = f"from {low:g} to {high:g}" if np.isfinite(high) else f"of {low:g} or more"
+    impossible = (numbers < low) | (numbers > high)
+    _refuse(column, impossible, f"The model takes {predictor.scale} values {span}.")
     return numbers
+
+
+def _answers(column: pd.Series) -> np.ndarray:
+    return _coded(column, lambda cell: YES_NO.get(fold(cell)), "Give 0 or 1, or no or yes.")
 
 
 def _level_codes(predictor: Predictor, column: pd.Series) -> np.ndarray:
     levels, accepted = predictor.levels or (), predictor.accepted or ()
 
-    def code(value: object) -> float:
-        matches = [level for level in accepted if level == value] or [
-            level for level in accepted if _level_key(level) == _level_key(value)
+    def code(cell: object) -> int | None:
+        alike = [level for level in accepted if level == cell] or [
+            level for level in accepted if _level_key(level) == _level_key(cell)
         ]
-        return levels.index(matches[0]) if len(matches) == 1 else -1
+        return levels.index(alike[0]) if len(alike) == 1 else None
 
+    problem = "No training patient had that"
+    if predictor.role == "batch":
+        problem = "That batch was never calibrated"
+    return _coded(column, code, f"{problem}. The model knows {listing(accepted)}.")
+
+
+def _level_key(level: object) -> str | float:
+    """Reading a column of numbers turns plate 02 into 2.0."""
+    key = fold(level)
+    return float(key) if re.fullmatch(NUMBER, key) else key
+
+
+def _coded(column: pd.Series, code: Callable[[object], int | None], remedy: str) -> np.ndarray:
     positions, distinct = pd.factorize(column)
-    codes = np.array([*map(code, distinct), np.nan])[positions]
-    problem = (
-        "That batch was never calibrated"
-        if predictor.role == "batch"
-        else "No training patient had that"
-    )
-    _refuse(column, codes == -1, f"{problem}. The model knows {listing(accepted)}.")
+    codes = np.array([*map(code, distinct), None], dtype=float)[positions]
+    _refuse(column, np.isnan(codes) & (positions >= 0), remedy)
     return codes
 
 
-def _level_key(level: object) -> str:
-    """A gap in a column of whole numbers turns grade 2 into 2.0."""
-    return folded(level).removesuffix(".0")
-
-
-def _refuse(column: pd.Series, faulty: np.ndarray, remedy: str, shown: str = "") -> None:
+def _refuse(column: pd.Series, faulty: np.ndarray, remedy: str) -> None:
     if faulty.any():
-        first, others = faulty.argmax(), faulty.sum() - 1
+        first, n_others = faulty.argmax(), faulty.sum() - 1
+        cell, patient = column.iloc[first], cell_text(column.index[first])
+        shown = "empty" if pd.isna(cell) else repr(cell_text(cell))
+        others = f" (and at fault for {n_others:,} more)" if n_others else ""
         raise InputError(
-            f"Column {column.name!r} is {shown or repr(str(column.iloc[first]))} for patient "
-            f"{str(column.index[first])!r}{f' (and wrong for {others:,} more)' if others else ''}. "
-            f"{remedy}"
+            f"Column {column.name!r} is {shown} for patient {patient!r}{others}. {remedy}"
         )
 
 
