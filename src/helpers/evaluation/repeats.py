@@ -77,7 +77,7 @@ def _workers_pay(n_pending: int, durations: list[float]) -> bool:
     if time.monotonic() - _workers_last_used < IDLE_SECONDS:
         return True
     # The first repeat also loads the kernels, so alone it proves little unless it is long.
-    if len(durations) < 2 and sum(durations) < START_UP_SECONDS:
+    if len(durations) < 2 and sum(durations) <= START_UP_SECONDS:
         return False
     return durations[-1] * n_pending * (1 - 1 / n_workers) > START_UP_SECONDS
 
