@@ -19,6 +19,7 @@ from helpers.errors import InputError
 from helpers.runs.parameters import assignments
 
 KERNEL_START_SECONDS = 300
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -55,7 +56,7 @@ def execute(
 
     sockets = tempfile.TemporaryDirectory()
     try:
-        return papermill.execute_notebook(
+        executed = papermill.execute_notebook(
             notebook,
             None,
             dict(parameters),
@@ -64,6 +65,7 @@ def execute(
             start_timeout=KERNEL_START_SECONDS,
             kernel_manager_class=_own_python(environment, Path(sockets.name)),
             on_cell_start=announce,
+            store_widget_state=False,
             # Progress bars go to the kernel's own standard error, which is the user's.
             extra_arguments=["--IPKernelApp.capture_fd_output=False"],
         )
@@ -77,6 +79,11 @@ def execute(
         ) from None
     finally:
         sockets.cleanup()
+    # A widget is nothing without its kernel; readers get its plain text instead.
+    for cell in executed.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(_WIDGET, None)
+    return executed
 
 
 def _own_python(environment: Mapping[str, str], sockets: Path) -> type[AsyncKernelManager]:

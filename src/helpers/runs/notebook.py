@@ -103,6 +103,9 @@ class Run:
         self.cohort = cohort
         self._data = provenance.describe_data(cohort)
         self.record({"n_patients": cohort.n_patients, "n_events": cohort.outcome.n_events})
+        if cohort.notes:
+            notes = "".join(f"\n- {shown.literal(note)}" for note in cohort.notes)
+            self.say(f"In reading this cohort:\n{notes}")
         return cohort
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:

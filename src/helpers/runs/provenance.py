@@ -22,6 +22,7 @@ def describe_data(cohort: Cohort) -> dict[str, Any]:
         "kind": cohort.kind,
         "source": cohort.source,
         "edition": cohort.edition,
+        "notes": list(cohort.notes),
         "checksums": {
             (name if names.count(name) == 1 else f"{path.parent.name}/{name}"): _checksum(path)
             for name, path in zip(names, files, strict=True)
@@ -36,6 +37,7 @@ def _checksum(path: Path) -> str:
 
 def versions() -> dict[str, str]:
     """Of Python, this package and all that it requires."""
-    required = [line for line in metadata.requires(DISTRIBUTION) or [] if "extra ==" not in line]
+    # A requirement with a marker belongs to an extra or a platform, and may not be installed.
+    required = [line for line in metadata.requires(DISTRIBUTION) or [] if ";" not in line]
     names = [DISTRIBUTION, *(re.split(r"[^\w.-]", line)[0] for line in required)]
     return {"python": platform.python_version()} | {name: metadata.version(name) for name in names}

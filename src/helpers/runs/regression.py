@@ -40,7 +40,9 @@ class Record:
     @classmethod
     def of_run(cls, description: Mapping[str, Any], metrics: Mapping[str, Any]) -> Self:
         """From the contents of run.json and metrics.json."""
-        return cls(_influential(description["parameters"]), description["data"], metrics)
+        # The notes on reading a cohort may name patients, and a record is committed.
+        data = {key: value for key, value in description["data"].items() if key != "notes"}
+        return cls(_influential(description["parameters"]), data, metrics)
 
     @classmethod
     def read(cls, path: Path) -> Self:
