@@ -53,6 +53,16 @@ class Training:
         """These patients' clinical rows, for what guides a fit but is no predictor (a date)."""
         return self._clinical.iloc[self._patients]
 
+    def take(self, rows: np.ndarray) -> "Training":
+        """Those of these patients at the given positions."""
+        return replace(
+            self,
+            table=self.table.take(rows),
+            outcome=None if self.outcome is None else self.outcome.take(rows),
+            in_development=self.in_development[rows],
+            _patients=self._patients[rows],
+        )
+
     def outcome_as(self, *kinds: type[AnOutcome]) -> AnOutcome:
         """The outcome, which the step needs to be one of these kinds."""
         if not isinstance(self.outcome, kinds):
