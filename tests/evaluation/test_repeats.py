@@ -114,7 +114,8 @@ def test_a_fingerprint_is_the_same_in_every_process(monkeypatch):
 
 
 @pytest.mark.cluster
-def test_a_cluster_that_loses_a_worker_gives_a_serial_runs_numbers(tmp_path):
+@pytest.mark.parametrize("n_workers", [1, 2])
+def test_a_cluster_that_loses_a_worker_gives_a_serial_runs_numbers(tmp_path, n_workers):
     from distributed import LocalCluster
 
     task = resampler(log := tmp_path / "log")
@@ -130,9 +131,9 @@ def test_a_cluster_that_loses_a_worker_gives_a_serial_runs_numbers(tmp_path):
     with engage(1, None):
         serial = run_repeats(task, 60, "")
     cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, engage(None, cluster.scheduler_address):
         assert run_repeats(fatal_once, 60, "") == serial
-    # Two workers, and perhaps the one that replaced the killed one.
-    assert killed.exists() and noted(log).count("unpacked") in (2, 3)
+    # Once for each worker, and perhaps for the one that replaced the killed one.
+    assert killed.exists() and noted(log).count("unpacked") in (2, n_workers + 1)

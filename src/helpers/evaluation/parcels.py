@@ -25,10 +25,8 @@ class Label:
 
 def pack(task: Callable[[int], Any]) -> tuple[Label, np.ndarray]:
     """The task's pickle and, outside it so that they can be used in place, its matrices."""
-    # Dask names data by its content, and would take a second parcel for one that it is deleting.
-    key = uuid.uuid4().hex
     matrices: list[pickle.PickleBuffer] = []
-    pickled = cloudpickle.dumps((key, task), protocol=5, buffer_callback=matrices.append)
+    pickled = cloudpickle.dumps(task, protocol=5, buffer_callback=matrices.append)
     contents = [memoryview(pickled), *(matrix.raw() for matrix in matrices)]
     parts, end = [], 0
     for content in contents:
@@ -38,7 +36,7 @@ def pack(task: Callable[[int], Any]) -> tuple[Label, np.ndarray]:
     parcel = np.zeros(end, dtype=np.uint8)
     for part, content in zip(parts, contents, strict=True):
         parcel.data[part] = content
-    return Label(key, tuple(parts)), parcel
+    return Label(uuid.uuid4().hex, tuple(parts)), parcel
 
 
 def run_packed(label: Label, parcel: np.ndarray, repeat: int) -> tuple[int, Any]:
@@ -53,6 +51,6 @@ def _unpack(label: Label, parcel: np.ndarray) -> Callable[[int], Any]:
         # Off the network it may be read-only, for which numba would compile every kernel again.
         parcel = parcel.copy()
     pickled, *matrices = (parcel.data[part] for part in label.parts)
-    _, task = pickle.loads(pickled, buffers=matrices)
+    task = pickle.loads(pickled, buffers=matrices)
     threadpool_limits(1)
     return task

@@ -1,14 +1,15 @@
 """The one place where repeats are handed to workers."""
 
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from helpers.evaluation.checkpoints import Checkpoints
@@ -91,11 +92,19 @@ def _on_workers(
 ) -> Iterator[tuple[int, Outcome]]:
     global _workers_last_used
     label, parcel = pack(partial(_run_one, task))
-    with ExitStack() as stack:
-        if _on_cluster():
-            # Every worker gets a copy, so the loss of one loses no data.
-            stack.enter_context(parallel_config("dask", scatter=[parcel]))
+    if _on_cluster():
+        # All repeats are queued at once, so that workers which join later find work.
+        sent = _sent_to_cluster(parcel)
+        parallel = Parallel(return_as="generator_unordered", pre_dispatch="all", batch_size=1)
+    else:
         # Local workers share one file of the parcel, mapped copy-on-write.
-        parallel = Parallel(return_as="generator_unordered", mmap_mode="c")
-        yield from parallel(delayed(run_packed)(label, parcel, repeat) for repeat in pending)
+        sent, parallel = parcel, Parallel(return_as="generator_unordered", mmap_mode="c")
+    yield from parallel(delayed(run_packed)(label, sent, repeat) for repeat in pending)
     _workers_last_used = time.monotonic()
+
+
+def _sent_to_cluster(parcel: np.ndarray) -> object:
+    """Give the parcel to the scheduler. Scattered to the workers, it would be lost with them."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return get_active_backend()[0].client.submit(np.asarray, parcel, pure=False)

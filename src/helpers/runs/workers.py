@@ -22,7 +22,7 @@ def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
         stack.enter_context(threadpool_limits(1))
         if scheduler:
             _connect(scheduler, stack)
-            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1))
+            stack.enter_context(joblib.parallel_config(_dask_backend(), n_jobs=-1))
         else:
             stack.enter_context(
                 joblib.parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1)
@@ -51,3 +51,14 @@ def _connect(scheduler: str, stack: ExitStack) -> None:
             f"The scheduler at {scheduler!r} got no worker in {WORKER_WAIT_SECONDS} s. "
             "Start one with `dask worker`, or wait for yours to leave the queue."
         ) from None
+
+
+def _dask_backend() -> joblib.ParallelBackendBase:
+    from joblib._dask import DaskDistributedBackend
+
+    class Remote(DaskDistributedBackend):
+        def effective_n_jobs(self, n_jobs: int) -> int:
+            # Told of a single worker, joblib would do all the work in this process instead.
+            return max(2, super().effective_n_jobs(n_jobs))
+
+    return Remote(wait_for_workers_timeout=WORKER_WAIT_SECONDS)
