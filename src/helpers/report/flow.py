@@ -2,6 +2,7 @@
 
 from textwrap import fill
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers.cohorts.flow import PatientFlow
@@ -16,7 +17,6 @@ def flow_figure(flow: PatientFlow) -> Figure:
     ax.set(xlim=(0, 1), ylim=(bottom + 0.6, -0.6))
     ax.set_axis_off()
     spine = 0.24
-    main = {"boxstyle": "round,pad=0.5", "facecolor": "#E3F0F8", "edgecolor": BLUE}
     aside = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": GREY}
     ax.plot([spine, spine], [0, bottom], color=GREY, zorder=0)
     ends = (
@@ -24,9 +24,14 @@ def flow_figure(flow: PatientFlow) -> Figure:
         (bottom, f"Analysed\nn = {stages['remaining'].iloc[-1]:,}"),
     )
     for height, text in ends:
-        ax.text(spine, height, text, ha="center", va="center", bbox=main)
+        box(ax, (spine, height), text)
     for height, (reason, count) in enumerate(flow.exclusions, start=1):
         text = fill(f"{reason}: {count:,}", 50)
         ax.plot([spine, 0.48], [height, height], color=GREY, zorder=0)
         ax.text(0.48, height, text, va="center", bbox=aside)
     return figure
+
+
+def box(ax: Axes, centre: tuple[float, float], text: str) -> None:
+    style = {"boxstyle": "round,pad=0.5", "facecolor": "#E3F0F8", "edgecolor": BLUE}
+    ax.text(*centre, text, ha="center", va="center", bbox=style)
