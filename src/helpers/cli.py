@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from helpers.errors import InputError
-from helpers.studies import NOTEBOOKS
+from helpers.studies import NOTEBOOKS, load
 
 DRIFT, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
 PAPERS = [name for name in NOTEBOOKS if name not in ("own", "summary")]
@@ -49,7 +49,7 @@ def _parser() -> ArgumentParser:
         epilog="Exit status: 0 done, 1 drift under --check, 2 bad input, 3 any other failure.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_add_run, _add_score, _add_notebooks):
+    for add in (_add_run, _add_score, _add_fetch, _add_simulate, _add_notebooks):
         add(commands)
     return parser
 
@@ -76,11 +76,16 @@ def _add_run(commands: _SubParsersAction) -> None:
 
 def _add_run_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--profile", choices=["quick", "paper"], help="few repeats (default), or the papers'")
     add("--out", metavar="DIR", help="where results go (default: the current folder)")
     add("--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
-    add("--seed", type=int, metavar="N", help="seed of the simulation and the splits")
     add("--scheduler", metavar="ADDRESS", help="send the repeats to this Dask scheduler")
+    _add_parameter_options(parser)
+
+
+def _add_parameter_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--profile", choices=["quick", "paper"], help="small counts (default), or the papers'")
+    add("--seed", type=int, metavar="N", help="seed of the simulation and the splits")
     add(
         "-p",
         dest="parameters",
@@ -132,6 +137,38 @@ def _score(options: Namespace) -> int:
         print(caution, file=sys.stderr)
     sys.stdout.buffer.write(to_csv(scored.table).encode())
     sys.stdout.flush()
+    return 0
+
+
+def _add_fetch(commands: _SubParsersAction) -> None:
+    parser = _command(commands, "fetch", "Download the public cohorts.")
+    add = parser.add_argument
+    add("studies", nargs="*", metavar="STUDY", help=f"{', '.join(PAPERS)} (default: all)")
+    add("--data", type=Path, default=Path("data/raw"), metavar="DIR", help="(default: data/raw)")
+    parser.set_defaults(command=_fetch)
+
+
+def _fetch(options: Namespace) -> int:
+    from helpers.cohorts.fetch import fetch
+
+    fetch(options.studies or PAPERS, options.data)
+    return 0
+
+
+def _add_simulate(commands: _SubParsersAction) -> None:
+    parser = _command(commands, "simulate", "Write a simulated cohort as tables and a cohort file.")
+    parser.add_argument("study", choices=[*PAPERS, "own"], metavar="STUDY", help=", ".join(PAPERS))
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    _add_parameter_options(parser)
+    parser.set_defaults(command=_simulate)
+
+
+def _simulate(options: Namespace) -> int:
+    from helpers.cohorts.write_out import write_cohort
+    from helpers.runs.batch import simulated_cohort
+
+    cohort = simulated_cohort(options.study, _given(options))
+    print(write_cohort(cohort, options.folder, load(options.study).roles))
     return 0
 
 

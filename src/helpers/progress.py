@@ -29,6 +29,7 @@ def track(iterable: Iterable[Item], *, total: int, description: str) -> Iterator
             total=total,
             leave=False,
             file=stream,
+            delay=interval,
             mininterval=interval,
             maxinterval=LOG_INTERVAL_SECONDS,
             dynamic_ncols=True,

@@ -119,6 +119,10 @@ def test_literal_text_is_not_markdown(begin, screen):
     assert "<strong>Best:</strong> *a* [b](c) &lt;img src=x&gt; &amp;amp;" in screen[0]
 
 
+def test_files_named_cohort_are_told_apart_by_their_folders():
+    assert [places.cohort_label(name) for name in ("a/cohort.yml", "cohort.yml")] == ["a", "cohort"]
+
+
 def test_a_cohort_file_cannot_take_a_built_in_cohorts_folder():
     assert [places.cohort_label(name) for name in ("public", "a/public.yml", "a/b.yml")] == [
         "public",

@@ -12,11 +12,13 @@ from typing import Any, Literal
 from nbformat import NotebookNode
 
 from helpers import studies
+from helpers.cohorts.cohort import Cohort
 from helpers.errors import InputError
 from helpers.progress import PROGRESS_VARIABLE
 from helpers.runs import execution, places, publishing, site
 from helpers.runs.parameters import validate
 from helpers.runs.regression import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE, Drift, Record
+from helpers.studies.base import Parameters
 
 Mode = Literal["run", "check", "record"]
 
@@ -55,6 +57,11 @@ def run_notebooks(names: Sequence[str], given: Mapping[str, Any], mode: Mode = "
     return Report(jobs[-1].destination.front_page, any(drifted))
 
 
+def simulated_cohort(name: str, given: Mapping[str, Any]) -> Cohort:
+    """The patients that the study's notebook would simulate with these parameters."""
+    return studies.load(name).simulate(_parameterised(name, given)[1])
+
+
 def _all_for(cohort: str, mode: Mode) -> list[str]:
     if cohort not in places.BUILT_IN_COHORTS:
         raise InputError(
@@ -73,8 +80,7 @@ def _plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     for name, model in models.items():
         # A parameter goes to the notebooks that have it. One that none has is refused by the first.
         own = {key: given[key] for key in given if key in model.model_fields or key not in known}
-        notebook = execution.read_notebook(places.notebooks_folder() / studies.NOTEBOOKS[name])
-        checked = validate(model, execution.default_parameters(notebook) | own, name)
+        notebook, checked = _parameterised(name, own)
         out = Path(checked.out).expanduser()
         publishing.require_writable(out)
         destination = places.Destination(out, name, places.cohort_label(str(checked.cohort)))
@@ -82,10 +88,16 @@ def _plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
     return jobs
 
 
+def _parameterised(name: str, given: Mapping[str, Any]) -> tuple[NotebookNode, Parameters]:
+    model = studies.load(name).parameters
+    notebook = execution.read_notebook(places.notebooks_folder() / studies.NOTEBOOKS[name])
+    return notebook, validate(model, {**execution.default_parameters(notebook), **given}, name)
+
+
 def _run(job: Job, mode: Mode) -> bool:
     """Execute and publish one notebook, and say whether it drifted."""
     target, started = job.destination, time.perf_counter()
-    _tell(f"{target.study}: {target.cohort} cohort, {job.parameters['profile']} profile")
+    _tell(f"{target.study}: cohort {target.cohort}, profile {job.parameters['profile']}")
     executed, tables, figures = _execute(job)
     found = Record.of_run(json.loads(tables["run.json"]), json.loads(tables["metrics.json"]))
     record = Record.read(job.record_path) if mode == "check" else None

@@ -48,7 +48,9 @@ def cohort_label(cohort: str) -> str:
     """The folder name for a cohort: `simulated`, `public`, or its file's stem."""
     if cohort in BUILT_IN_COHORTS:
         return cohort
-    stem = Path(cohort).stem.lstrip(".") or "cohort"
+    path = Path(cohort)
+    # Many folders hold a file named cohort.yml, and their results must not replace each other.
+    stem = (path.parent.name if path.stem == "cohort" else path.stem).lstrip(".") or "cohort"
     return f"own-{stem}" if stem.casefold() in BUILT_IN_COHORTS else stem
 
 

@@ -39,7 +39,7 @@ def pages(notebook: NotebookNode, cohort: str, tables: Files, figures: Files) ->
     page = _TEMPLATES.get_template("notebook.html").render(
         card=card,
         body=_body(notebook),
-        highlighting=HtmlFormatter(style="friendly").get_style_defs(".highlight"),
+        highlighting=HtmlFormatter(style="default").get_style_defs(".highlight"),
         tables=sorted(tables),
         figures=sorted(figures),
     )
@@ -93,6 +93,13 @@ def _card(run: Mapping[str, Any], metrics: Mapping[str, Any], cohort: str) -> di
         "patients": metrics.get("n_patients"),
         "metric": metric,
         "scores": scores,
+        "interval": [
+            value
+            for key in METRICS
+            for end in ("low", "high")
+            if (value := metrics.get(f"leak_free.{key}.{end}")) is not None
+            and METRICS[key] == metric
+        ],
         "summary_caption": run["captions"].get(SUMMARY_FIGURE),
     }
 
