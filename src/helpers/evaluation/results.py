@@ -118,9 +118,9 @@ class Result:
 
     @cached_property
     def patients(self) -> np.ndarray:
-        """Positions of the patients who have all that the model needs."""
+        """Positions of the patients who can be tested and have all that the model needs."""
         first = self.repeats[0].splits[0]
-        return np.union1d(first.train, first.test)
+        return np.union1d(first.train, first.test) if self.splitter.resamples else first.test
 
     @cached_property
     def interval(self) -> Interval:

@@ -105,7 +105,7 @@ def accuracy_table(calls: dict[str, Calls]) -> pd.DataFrame:
         | {name: f"{interval:.0%}" for name, interval in group.measures().items()}
         for group in calls.values()
     }
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("patients scored")
+    table = pd.DataFrame(rows).astype(str).rename_axis("measure")
     return table.replace("not estimable", "undefined")
 
 

@@ -1,6 +1,7 @@
 """What the paper reports, beside what we find."""
 
 from helpers.evaluation.diagnostic import Confusion
+from helpers.evaluation.intervals import Interval
 from helpers.evaluation.results import Evaluation
 from helpers.studies.claims import Above, Below, Claim, Within
 from helpers.studies.endometrial.accuracy import LEVEL, Calls
@@ -24,16 +25,21 @@ def table_3_claims() -> list[Claim]:
             ours = exact[measure]
             claims.append(
                 Claim(
-                    f"Table 3, {name} set: 90% interval of {measure} (gap, in points)",
+                    f"Table 3, {name}: interval of {measure}",
                     f"{low}% to {high}%",
                     Below(1),
                     max(abs(100 * ours.low - low), abs(100 * ours.high - high)),
                     from_papers_tables=True,
-                    note=f"Exact 90%: {ours:.1%}. Corrected Wilson 95%: {wilson[measure]:.1%}.",
+                    note=f"Ours is the gap in points from the exact 90% interval, {_limits(ours)}. "
+                    f"Wilson's corrected 95% one is {_limits(wilson[measure])}.",
                     format=".1f",
                 )
             )
     return claims
+
+
+def _limits(interval: Interval) -> str:
+    return f"{interval.low:.1%} to {interval.high:.1%}"
 
 
 def claims(calls: dict[str, Calls], evaluation: Evaluation) -> list[Claim]:
