@@ -44,7 +44,7 @@ def _limits(interval: Interval) -> str:
 
 def claims(calls: dict[str, Calls], evaluation: Evaluation) -> list[Claim]:
     validation, nested = calls["validation"].measures(), calls["leak_free"].measures()
-    rules = {
+    rules: dict[str, tuple[str, Above | Within]] = {
         "sensitivity": ("100%", Above(0.96)),
         "specificity": ("41%", Within(0.41, 0.09)),
         "NPV": ("100%", Above(0.96)),
