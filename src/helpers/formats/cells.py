@@ -51,6 +51,9 @@ def as_numbers(column: pd.Series, source: object) -> pd.Series:
     filled = column.dropna().astype(str)
     stray = filled[~filled.str.fullmatch(NUMBER)]
     if len(stray):
+        # Among decimal commas, the cell to name is the one that kept the rest from being read.
+        if len(words := stray[~stray.str.fullmatch(r"[-+]?\d+,\d+")]):
+            stray = words
         raise InputError(not_a_number(source, column.name, stray.iloc[0], len(stray)))
     return column.astype(float)
 

@@ -38,7 +38,7 @@ def tidy_features(
     names = []
     changed: dict[str, list[str]] = {}
     for written in matrix.values.columns:
-        name, rule = _tidy_name(written)
+        name, rule = tidy_name(written)
         names.append(name)
         if rule:
             changed.setdefault(rule, []).append(written)
@@ -63,7 +63,7 @@ def tidy_features(
     return Matrix(values, described), notes
 
 
-def _tidy_name(name: str) -> tuple[str, str]:
+def tidy_name(name: str) -> tuple[str, str]:
     """The name to use (empty to leave the feature out), and the rule that changed it."""
     if not name:
         return "", "Left out features without a name"

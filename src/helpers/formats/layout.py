@@ -99,7 +99,8 @@ def _first_lines(path: Path, encoding: str) -> list[str]:
 def _delimiter(lines: list[str]) -> str:
     """The first delimiter that splits nearly as many lines evenly as any other does."""
     body = [f"{line}\n" for line in lines if line.strip() and not line.startswith(("#", "!"))]
-    even = {}
+    body = body or lines  # a header such as "#FusionName", and no rows
+    even: dict[str, int] = {}
     for delimiter in _DELIMITERS:
         if not any(delimiter in line for line in body):
             continue

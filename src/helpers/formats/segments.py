@@ -45,8 +45,8 @@ def _intervals(path: Path | str, first: str, fields: Mapping[str, tuple[str, ...
     faulty = intervals[[first, *_PLACE]].isna().any(axis=1) | (found["end"] < found["start"])
     if faulty.any():
         raise InputError(
-            f"{path}: a row of {found[first][faulty].iloc[0]!r} lacks a name or a position, or ends "
-            "before it starts. Correct or remove it."
+            f"{path}: a row of {found[first][faulty].iloc[0]!r} lacks a name or a position, or "
+            "ends before it starts. Correct or remove it."
         )
     return intervals
 

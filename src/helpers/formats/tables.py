@@ -4,7 +4,7 @@ import datetime
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from helpers.errors import InputError, listing, suggest
-from helpers.formats.cells import MISSING, cell_text, find_column
+from helpers.formats.cells import MISSING, cell_text, find_column, not_a_number
 from helpers.formats.files import (
     ENCODING,
     MAX_FEATURES,
@@ -37,14 +37,14 @@ ID_HEADER = re.compile(
 )
 
 # A sheet is unpacked whole, at many times the size of its XML.
-_MAX_WORKBOOK_BYTES = MAX_FILE_BYTES // 10
+MAX_WORKBOOK_BYTES = MAX_FILE_BYTES // 10
 
 
 def read_table(
     path: Path | str,
     *,
     id: str | int | None = None,
-    text: Collection[str] | Literal[True] = (),
+    text: Collection[str] | Callable[[str], object] | Literal[True] = (),
     columns: Sequence[str] | None = None,
     missing: Collection[str] = (),
     sheet: str | None = None,
@@ -58,7 +58,8 @@ def read_table(
     Columns are found in whatever letter case.
 
     id: the column to use as the index, by name or position. It stays text, and may repeat.
-    text: columns that stay text (True: all), besides those with a header such as `patient_id`.
+    text: columns that stay text (or a test of a header, or True for all), besides those with a
+        header such as `patient_id`.
     columns: the only columns to read; they take the spelling given here.
     missing: words that mean missing, besides `cells.MISSING`.
     sheet: of a workbook; by default the first that holds anything.
@@ -77,30 +78,25 @@ def read_table(
     if columns is not None:
         found = [find_column(cells.column_names, name, path) for name in columns]
         cells = cells.select(found).rename_columns(list(columns))
+    if margins := [name for name in cells.column_names if _is_margin(name, cells)]:
+        cells = cells.drop_columns(margins)
     names = cells.column_names
     index = names[id] if isinstance(id, int) else id and find_column(names, id, path)
-    as_text = set(names) if text is True else {find_column(names, name, path) for name in text}
-    nothing = pa.array(absent)
-    values = {}
-    for name, column in zip(names, cells.columns, strict=True):
-        is_text = name in as_text or name == index or bool(ID_HEADER.fullmatch(name))
-        values[name] = _typed(column, nothing, None if is_text else decimal or ".")
-    table = _without_empty_parts(pd.DataFrame(values))
+    if callable(text):
+        as_text = {*filter(text, names)}
+    else:
+        as_text = {*names} if text is True else {find_column(names, name, path) for name in text}
+    table = _typed_columns(path, cells, {*as_text, index}, absent, decimal or ".")
+    if table.iloc[:, 0].isna().any():
+        table = table.dropna(how="all").reset_index(drop=True)
     return table.set_index(index) if index else table
 
 
 def typed_table(
-    columns: Mapping[str, Sequence[str]], missing: Collection[str] = ()
+    path: Path, columns: Mapping[str, Sequence[str]], missing: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Columns of cells, typed as `read_table` would type them."""
-    nothing = pa.array([*MISSING, *missing])
-    cells = {name: pa.chunked_array([held], pa.string()) for name, held in columns.items()}
-    return pd.DataFrame(
-        {
-            n: _typed(held, nothing, None if ID_HEADER.fullmatch(n) else ".")
-            for n, held in cells.items()
-        }
-    )
+    """Columns of cells from `path`, typed as `read_table` would type them."""
+    return _typed_columns(path, pa.table(columns), (), [*MISSING, *missing], ".")
 
 
 def column_names(path: Path, header: Sequence[str]) -> list[str]:
@@ -139,7 +135,8 @@ def _parquet_cells(path: Path) -> pa.Table:
         raise InputError(f"{path} has a column that is not plain values ({error}).") from error
 
 
-def _workbook_cells(path: Path, sheet: str | None, header: str | None) -> pa.Table:
+def sheet_rows(path: Path, sheet: str | None = None) -> Iterator[list[list[str]]]:
+    """The cells of each sheet of a workbook, or of the one named, as text."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     check_file(path)
@@ -147,17 +144,20 @@ def _workbook_cells(path: Path, sheet: str | None, header: str | None) -> pa.Tab
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 unpacked = sum(member.file_size for member in archive.infolist())
-            check_limit(path, unpacked, _MAX_WORKBOOK_BYTES, "bytes for an unpacked workbook")
+            check_limit(path, unpacked, MAX_WORKBOOK_BYTES, "bytes for an unpacked workbook")
         with CalamineWorkbook.from_path(path) as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise InputError(
-                    f"{path} has no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}"
-                )
-            names = book.sheet_names if sheet is None else [sheet]
-            held = next(filter(None, (book.get_sheet_by_name(n).to_python() for n in names)), [])
+            names = book.sheet_names
+            if sheet is not None and sheet not in names:
+                raise InputError(f"{path} has no sheet {sheet!r}. {suggest(sheet, names)}")
+            for name in names if sheet is None else [sheet]:
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                yield [[_sheet_text(cell) for cell in row] for row in rows]
     except (CalamineError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read as a workbook ({error}).") from error
-    rows = [[_sheet_text(cell) for cell in row] for row in held]
+
+
+def _workbook_cells(path: Path, sheet: str | None, header: str | None) -> pa.Table:
+    rows: list[list[str]] = next(filter(None, sheet_rows(path, sheet)), [])
     at = find_header(path, rows[:SAMPLE_ROWS], header)
     columns = [pa.array(cells[1:], pa.string()) for cells in zip(*rows[at:], strict=True)]
     return pa.table(columns, names=column_names(path, rows[at]))
@@ -227,26 +227,27 @@ def ragged_row(path: Path, line: str, found: int, expected: int) -> InputError:
     )
 
 
-def _typed(column: pa.ChunkedArray, nothing: pa.Array, decimal: str | None) -> np.ndarray:
-    """Floats if `decimal` is given and every cell is a number; otherwise text."""
-    if decimal == "." and (numbers := _numbers(column, decimal)) is not None:
-        return numbers
-    column = pc.utf8_trim_whitespace(column)
-    column = pc.if_else(pc.is_in(column, nothing), None, column)
-    if decimal and (numbers := _numbers(column, decimal)) is not None:
-        return numbers
-    # Through a dictionary, so that equal cells share one string.
-    coded = column.combine_chunks().dictionary_encode()
-    words = np.array([*coded.dictionary.to_pylist(), np.nan], dtype=object)
-    return words[coded.indices.fill_null(-1).to_numpy()]
+def _is_margin(name: str, cells: pa.Table) -> bool:
+    return name.startswith("(column ") and not any(cells[name].unique().to_pylist())
 
 
-def _numbers(column: pa.ChunkedArray, decimal: str) -> np.ndarray | None:
-    if decimal == ",":
-        # Among decimal commas, the point of 1.234 may part thousands: it is no number then.
-        if pc.any(pc.match_substring_regex(column, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).as_py():
-            return None
-        column = pc.replace_substring(column, ",", ".")
+def _typed_columns(
+    path: Path, cells: pa.Table, text: Collection[object], absent: list[str], decimal: str
+) -> pd.DataFrame:
+    nothing, typed = pa.array(absent), {}
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        is_text = name in text or ID_HEADER.fullmatch(name)
+        numbers = None if is_text or decimal == "," else _numbers(column)
+        if numbers is None:
+            column = pc.utf8_trim_whitespace(column)
+            column = pc.if_else(pc.is_in(column, nothing), None, column)
+            if not is_text:
+                numbers = _numbers(column) if decimal == "." else _comma_numbers(path, name, column)
+        typed[name] = _words(path, column, cells.num_columns) if numbers is None else numbers
+    return pd.DataFrame(typed)
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
     try:
         column.slice(0, 20).cast(pa.float64())  # failing is slow, so fail on a few
         numbers = column.cast(pa.float64()).to_numpy()
@@ -255,10 +256,33 @@ def _numbers(column: pa.ChunkedArray, decimal: str) -> np.ndarray | None:
     return None if np.isinf(numbers).any() else numbers
 
 
-def _without_empty_parts(table: pd.DataFrame) -> pd.DataFrame:
-    unnamed = [name for name in table if name.startswith("(column ") and table[name].isna().all()]
-    if unnamed:
-        table = table.drop(columns=unnamed)
-    if table.shape[1] and table.iloc[:, 0].isna().any():
-        table = table.dropna(how="all").reset_index(drop=True)
-    return table
+def _comma_numbers(path: Path, name: str, column: pa.ChunkedArray) -> np.ndarray | None:
+    numbers = _numbers(pc.replace_substring(column, ",", "."))
+    # Among decimal commas, the point of 1.234 may part thousands.
+    doubtful = column.filter(pc.match_substring_regex(column, r"^[-+]?[1-9]\d{0,2}\.\d{3}$"))
+    if numbers is not None and len(doubtful):
+        raise InputError(not_a_number(path, name, doubtful[0].as_py()))
+    return numbers
+
+
+def _words(path: Path, column: pa.ChunkedArray, width: int) -> np.ndarray:
+    # Through a dictionary, so that equal cells share one string.
+    coded = column.combine_chunks().dictionary_encode()
+    for cell in coded.dictionary.filter(pc.match_substring_regex(coded.dictionary, "[\r\n]")):
+        _check_holds_no_rows(path, cell.as_py(), width)
+    words = np.array([*coded.dictionary.to_pylist(), np.nan], dtype=object)
+    return words[coded.indices.fill_null(-1).to_numpy()]
+
+
+def _check_holds_no_rows(path: Path, cell: str, width: int) -> None:
+    """A note may run over several lines, but not over lines that are as wide as the table."""
+    lines = cell.splitlines()
+    if path.suffix.lower() not in (*WORKBOOKS, *PARQUET) and any(
+        width - 1 in (line.count(mark), (lines[0] + line).count(mark))
+        for line in lines[1:]
+        for mark in "\t;,"
+    ):
+        raise InputError(
+            f"{path}: the quotation mark before {lines[0][:40]!r} is not closed, so that its cell "
+            "takes in the rows below. Remove the mark, or save the table as .xlsx."
+        )

@@ -1,0 +1,179 @@
+"""A user's own cohort, from a cohort file or from one table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from helpers.cohorts.clinical import Vocabulary, tidy_clinical
+from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.columns import gather
+from helpers.cohorts.layer_files import read_layer
+from helpers.cohorts.outcome_columns import in_terms_of, read_outcome
+from helpers.cohorts.outcomes import Outcome, Survival
+from helpers.cohorts.patients import Patients, read_patients
+from helpers.cohorts.schema import (
+    ClinicalSection,
+    CohortSection,
+    OutcomeSection,
+    Unit,
+    load_cohort_file,
+)
+from helpers.cohorts.user_files import UserFiles
+from helpers.errors import InputError, listing
+from helpers.formats.cells import as_levels, find_column, fold
+
+
+def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
+    """The cohort that a cohort file describes, with its validation cohorts.
+
+    `roles` holds the clinical columns that a study reads, each with what it must hold. The file
+    names the user's column for each, or says that it was not recorded.
+    """
+    path = Path(path)
+    section = load_cohort_file(path)
+    with UserFiles(path.parent) as files, _blaming(path):
+        patients = read_patients(section, files)
+        words = Vocabulary(section, patients.table.columns, roles or {})
+        cohort = _build(section.name or path.stem, section, patients, words, files)
+        _check_varies(cohort)
+        validation = {}
+        for name, own in section.validation.items():
+            with _blaming(f"validation cohort {name!r}"):
+                patients = read_patients(own, files)
+                words = Vocabulary(own, patients.table.columns, roles or {}, development=section)
+                other = _build(own.name or name, own, patients, words, files)
+                validation[name] = _in_terms_of(other, cohort)
+    return replace(cohort, validation=validation, files=(path, *files.used))
+
+
+def cohort_from_table(
+    path: Path | str,
+    *,
+    outcome: str | None = None,
+    positive: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    id: str | None = None,
+    drop: Sequence[str] = (),
+    allow: Sequence[str] = (),
+) -> Cohort:
+    """The cohort in one table, with either `outcome` or both `time` and `event`.
+
+    `positive` names the value that is the event, where that is not plain. An outcome with more
+    than two values is taken as classes. The time unit is the one that the header names, if any.
+    """
+    path = Path(path)
+    if bool(outcome) == bool(time or event) or bool(time) != bool(event):
+        raise InputError("Name the outcome with either --outcome, or both --time and --event.")
+    named = () if positive is None else (positive,)
+    # Built without checks, which serve the keys of a file and would ask for the time unit.
+    described = OutcomeSection.model_construct(type="binary", column=outcome, positive=named)
+    if time:
+        described = OutcomeSection.model_construct(
+            type="survival", time=time, event=event, event_value=named, unit=_unit_in(time)
+        )
+    clinical = ClinicalSection.model_construct(file=path.name, id=id)
+    section = CohortSection.model_construct(
+        clinical=clinical, outcome=described, drop=tuple(drop), allow=tuple(allow)
+    )
+    with UserFiles(path.parent) as files:
+        patients = read_patients(section, files)
+        if outcome and not named and _has_classes(patients.table, outcome, path):
+            classes = OutcomeSection(type="classes", column=outcome)
+            section = section.model_copy(update={"outcome": classes})
+        words = Vocabulary(section, patients.table.columns, {})
+        cohort = _build(path.name.partition(".")[0], section, patients, words, files)
+    _check_varies(cohort)
+    return replace(cohort, files=(path,))
+
+
+def _unit_in(header: str) -> Any:
+    return next((unit for unit in get_args(Unit) if unit[:-1] in header.lower()), None)
+
+
+def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
+    return as_levels(table[find_column(table.columns, outcome, source)]).nunique() > 2
+
+
+def _build(
+    name: str, section: CohortSection, patients: Patients, words: Vocabulary, files: UserFiles
+) -> Cohort:
+    table, flow, source = patients.table, patients.flow, section.clinical.file
+    read = read_outcome(table, section.outcome, source)
+    kept = np.ones(len(table), dtype=bool)
+    for reason, marked in read.exclusions.items():
+        flow = flow.without(reason, int((kept & marked).sum()))
+        kept &= ~marked.to_numpy()
+    if not kept.any():
+        reasons = "; ".join(f"{reason} ({count:,})" for reason, count in flow.exclusions)
+        raise InputError(f"No patient of {source} is left: {reasons}.")
+    table = table[kept]
+    clinical = tidy_clinical(table, section, words, outcome_columns=read.columns)
+    layers, notes = {}, [*patients.notes, *read.notes, *clinical.notes]
+    for layer, own in section.layers.items():
+        with _blaming(f"layer {layer!r}"):
+            layers[layer], applied = read_layer(own, section, table, files)
+        notes += [f"Layer {layer!r}: {note}" for note in applied]
+    return Cohort(
+        name=name,
+        kind="own",
+        source=section.source or f"Your own patients, read from {Path(source).name}.",
+        outcome=read.outcome.take(kept),
+        clinical=clinical.table,
+        flow=flow,
+        layers=layers,
+        tables={
+            key: files.table(own, id=own.id, date_format=section.date_format)
+            for key, own in section.tables.items()
+        },
+        design=clinical.design,
+        allowed=clinical.allowed,
+        notes=tuple(notes),
+    )
+
+
+def _check_varies(cohort: Cohort) -> None:
+    outcome: Outcome = cohort.outcome
+    if not outcome.n_events or (len({*outcome.strata}) < 2 and not isinstance(outcome, Survival)):
+        left_out = "".join(f" {why}: {n:,} left out." for why, n in cohort.flow.exclusions)
+        raise InputError(
+            f"All {cohort.n_patients:,} patients of {cohort.name} have the same {outcome.name!r}, "
+            f"so there is nothing to predict. Check the outcome's column and values.{left_out}"
+        )
+
+
+def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
+    """A validation cohort with the development cohort's names, levels and time unit."""
+    if len(both := cohort.patients.intersection(development.patients)):
+        raise InputError(
+            f"Patients {listing(both, limit=5)} are also in the development cohort. Part the two "
+            "with `include`, or give different people different ids."
+        )
+    spelling = {fold(name): name for name in development.clinical}
+    clinical = cohort.clinical.rename(
+        columns=lambda name: (
+            name if name in development.clinical else spelling.get(fold(name), name)
+        )
+    )
+    categorical = development.clinical.select_dtypes("category").columns
+    for name in categorical.intersection(clinical.columns):
+        known = list(development.clinical[name].cat.categories)
+        seen = as_levels(clinical[name])
+        new = seen[gather(seen, dict.fromkeys(known, ())).isna()].dropna().unique()
+        clinical[name] = gather(seen, dict.fromkeys([*known, *sorted(new)], ()))
+    outcome = in_terms_of(cohort.outcome, development.outcome, "It")
+    return replace(cohort, clinical=clinical, outcome=outcome)
+
+
+@contextmanager
+def _blaming(place: object) -> Iterator[None]:
+    """Say where in the cohort file a problem arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {place}: {error}") from error

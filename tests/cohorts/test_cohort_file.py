@@ -1,0 +1,287 @@
+import textwrap
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.cohorts.cohort_file import cohort_from_table, read_cohort
+from helpers.cohorts.outcomes import Classes, CompetingRisks
+from helpers.errors import InputError
+
+PATIENTS = """\
+Patient ID,Age at dx,Stage,Centre,Surgery,Months,Status,Notes
+007,61,III,Leeds,2019-03-01,12.5,Dead,frail
+1E5,48,i ,York,2020-11-15,40,alive,
+NA12878,55,II,leeds,2018-06-30,7,dead,
+P4,70,I,York,2021-01-02,22,Alive,moved
+"""
+HEAD = """\
+version: 1
+clinical: {file: patients.csv, id: patient id}
+outcome: {type: survival, time: months, unit: months, event: status}
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(more="", roles=None, head=HEAD, **files):
+        for name, text in ({"patients": PATIENTS} | files).items():
+            (tmp_path / f"{name}.csv").write_text(textwrap.dedent(text))
+        (tmp_path / "cohort.yml").write_text(head + textwrap.dedent(more))
+        return read_cohort(tmp_path / "cohort.yml", roles)
+
+    return read
+
+
+@pytest.fixture
+def from_table(tmp_path):
+    def from_table(columns, **options):
+        pd.DataFrame(columns).to_csv(tmp_path / "table.csv", index=False)
+        return cohort_from_table(tmp_path / "table.csv", **options)
+
+    return from_table
+
+
+def test_a_minimal_file_gives_ids_as_text_levels_merged_and_no_outcome_among_predictors(read):
+    cohort = read()
+    assert cohort.kind == "own"
+    assert list(cohort.patients) == ["007", "1E5", "NA12878", "P4"]
+    assert list(cohort.clinical) == ["Age at dx", "Stage", "Centre", "Surgery", "Notes"]
+    assert list(cohort.clinical["Centre"]) == ["Leeds", "York", "Leeds", "York"]
+    assert list(cohort.outcome.time) == [12.5, 40, 7, 22]
+    assert list(cohort.outcome.event) == [True, False, True, False]
+    assert [path.name for path in cohort.files] == ["cohort.yml", "patients.csv"]
+
+
+def test_roles_levels_design_drop_and_allow(read):
+    cohort = read(
+        """
+        roles: {age: Age at dx}
+        levels:
+          stage: {late: III, early: [I, II]}
+        site: centre
+        date: Surgery
+        drop: notes
+        allow: [age]
+        """,
+        roles={"age": "years", "stage": "a stage", "grade": "optional: a grade"},
+    )
+    assert list(cohort.clinical) == ["age", "stage", "Centre", "Surgery"]
+    assert list(cohort.clinical["stage"].cat.categories) == ["late", "early"]
+    assert list(cohort.clinical["stage"]) == ["late", "early", "early", "early"]
+    assert cohort.clinical["Surgery"].iloc[1] == pd.Timestamp(2020, 11, 15)
+    assert (cohort.design, cohort.allowed) == ({"site": "Centre", "date": "Surgery"}, ("age",))
+    assert "Not recorded: 'grade'." in cohort.notes
+
+
+def test_a_needed_role_is_named_or_declared_not_recorded(read):
+    with pytest.raises(InputError, match=r"needs 'age' \(years\).*`age: YOUR COLUMN`"):
+        read(roles={"age": "years"})
+    assert "age" not in read("roles: {age: null}", roles={"age": "years"}).clinical
+
+
+def test_a_column_that_only_shares_a_roles_name_does_not_pass_for_it(read):
+    assert list(read("roles: {Stage: Centre}").clinical["Stage"])[:2] == ["Leeds", "York"]
+    assert "Stage" not in read("roles: {Stage: null}").clinical
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("layer: {}", "no key 'layer'. Did you mean 'layers'"),
+        ("layers: {rna: {file: a, scael: log2}}", "'layers.rna'.*Did you mean 'scale'"),
+        ("layers: {rna: {file: a, scale: log}}", "'layers.rna.scale'.*Did you mean 'log2'"),
+        ("layers: {rna: a.csv}", "needs its `scale`"),
+        ("layers: {rna: {file: a.csv, scale: log2}}", "layer 'rna'.*a.csv does not exist"),
+        ("layers: {cn: {file: a, format: segments}}", "needs the key 'genes'"),
+        ("drop: [Note]", "'drop'.*no column 'Note'. Did you mean 'Notes'"),
+        ("drop: {a: b}", "'drop', expected a value or a list"),
+        ("site: Centre\nsite: Stage", "'site' is given twice"),
+        ("site: Centre\ndrop: Centre", "both used and dropped"),
+        ("roles: {age: Months}", "outcome's own column"),
+        ("levels: {Stage: [I, II]}", "holds 'III', which its `levels` do not list"),
+        ("include: {Centre: Leds}", "never holds 'Leds'. Did you mean 'Leeds'"),
+        ("include: {Status: alive}", "nothing to predict"),
+        ("date: Notes", "'frail', which is not a date"),
+        ("drop: [a", "line 4"),
+        ("name: !!python/object/apply:os.getcwd []", "'name', expected one value"),
+    ],
+)
+def test_errors_name_the_key_and_the_nearest_valid_one(read, more, message):
+    with pytest.raises(InputError, match=message):
+        read(more)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("version: 1\n", "", "has no version"),
+        ("version: 1", "version: 2", "version '2'"),
+        (" unit: months,", "", "needs the key 'unit'"),
+        ("unit: months", "unit: month", "Did you mean 'months'"),
+        ("event: status", "event: status, positive: dead", "has no key 'positive'"),
+        ("patient id}", "patient id, encoding: ansii}", "no encoding"),
+    ],
+)
+def test_the_version_and_the_outcomes_keys_are_checked(read, old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(head=HEAD.replace(old, new))
+
+
+def test_day_and_month_are_never_guessed(read):
+    table = "Patient ID,Months,Status,Seen\na,1,1,01/02/2024\nb,2,0,03/02/2024\n"
+    with pytest.raises(InputError, match="give `date_format`"):
+        read("date: Seen", patients=table)
+    cohort = read("date: Seen\ndate_format: '%d/%m/%Y'", patients=table)
+    assert list(cohort.clinical["Seen"].dt.month) == [2, 2]
+
+
+def test_a_validation_cohort_gets_the_developments_unit_names_and_levels(read):
+    cohort = read(
+        """
+        roles: {age: Age at dx}
+        drop: Notes
+        validation:
+          Paris:
+            clinical: paris.csv
+            outcome: {time: days, unit: days, event: dcd, event_value: 2}
+            roles: {age: ans}
+        """,
+        paris="id,ans,STAGE,days,dcd\nA,50,iii,365.25,2\nB,60,IV,730.5,1\n",
+    )
+    paris = cohort.validation["Paris"]
+    assert (paris.outcome.unit, list(paris.outcome.time)) == ("months", [12, 24])
+    assert list(paris.outcome.event) == [True, False]
+    assert list(paris.clinical["age"]) == [50, 60]
+    assert list(paris.clinical["Stage"]) == ["III", "IV"]
+    assert cohort.pooled_with("Paris").n_patients == 6
+
+
+def test_one_table_parts_into_two_cohorts_and_no_patient_is_in_both(read):
+    validation = "validation: {York: {include: {Centre: York}}}\n"
+    cohort = read(validation + "include: {Centre: Leeds}")
+    assert list(cohort.patients) == ["007", "NA12878"]
+    assert list(cohort.validation["York"].patients) == ["1E5", "P4"]
+    with pytest.raises(InputError, match="'1E5', 'P4' are also in the development cohort"):
+        read(validation)
+
+
+def test_competing_risks_gather_their_causes_and_count_other_values(read):
+    cohort = read(
+        head="""\
+version: 1
+clinical: patients.csv
+outcome:
+  {type: competing_risks, time: t, unit: days, event: end, censored_value: 0,
+   causes: {relapse: [1, 3], death: 2}}
+""",
+        patients="id,t,end\na,5,0\nb,6,2\nc,7,3\nd,8,1\ne,9,9\n",
+    )
+    assert isinstance(cohort.outcome, CompetingRisks)
+    assert (cohort.outcome.causes, list(cohort.outcome.cause)) == (
+        ("relapse", "death"),
+        [0, 2, 1, 1],
+    )
+    assert cohort.flow.exclusions == (("Outcome is '9'", 1),)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (1, 0),
+        (1.0, 0.0),
+        ("TRUE", "false"),
+        ("Yes", "no"),
+        ("Dead", "alive"),
+        ("1:DECEASED", "0:LIVING"),
+    ],
+)
+def test_plain_events_are_read(from_table, values):
+    cohort = from_table({"days": [3, 4], "status": values}, time="days", event="status")
+    assert (list(cohort.outcome.event), cohort.outcome.unit) == ([True, False], "days")
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "named", "events"),
+    [
+        ("status", [1, 2, 2], "2", [False, True, True]),
+        ("status", [0, 1, 2], "2", [False, False, True]),
+        ("censored", [0, 1, 1], "0", [True, False, False]),
+        ("alive", ["yes", "no", "no"], "No", [False, True, True]),
+    ],
+)
+def test_other_events_must_be_named(from_table, header, values, named, events):
+    columns = {"t": [3, 4, 5], header: values}
+    with pytest.raises(InputError, match="not plain which is the event"):
+        from_table(columns, time="t", event=header)
+    assert list(from_table(columns, time="t", event=header, positive=named).outcome.event) == events
+
+
+def test_cnsr_is_the_opposite_of_an_event(from_table):
+    cohort = from_table({"AVAL": [3, 4, 5], "CNSR": [0, 1, 2]}, time="AVAL", event="CNSR")
+    assert list(cohort.outcome.event) == [True, False, False]
+
+
+def test_an_unknown_status_is_never_taken_for_censored_or_negative(from_table):
+    columns = {"t": [3, 4, 5], "status": ["relapse", "well", "unknown"]}
+    with pytest.raises(InputError, match="list both `event_value` and `censored_value`"):
+        from_table(columns, time="t", event="status", positive="relapse")
+    with pytest.raises(InputError, match="list both `positive` and `negative`"):
+        from_table(columns, outcome="status", positive="relapse")
+
+
+def test_unusable_follow_up_is_excluded_and_counted(from_table):
+    cohort = from_table(
+        {"t": [5, 0, -2, None, 7, 9], "dead": [1, 1, 0, 1, None, 0]}, time="t", event="dead"
+    )
+    assert list(cohort.outcome.time) == [5, 9]
+    assert cohort.flow.exclusions == (
+        ("Outcome not recorded", 1),
+        ("No follow-up time", 1),
+        ("Follow-up time of zero or less", 2),
+    )
+
+
+def test_three_values_are_classes_and_a_measurement_is_no_outcome(from_table):
+    outcome = from_table({"x": [1, 2, 3, 4], "y": ["b", "A", "c", "B "]}, outcome="y").outcome
+    assert isinstance(outcome, Classes) and list(outcome.codes) == [1, 0, 2, 1]
+    with pytest.raises(InputError, match="30 different values"):
+        from_table({"x": range(30), "y": np.arange(30) / 7}, outcome="y")
+
+
+@pytest.mark.parametrize(
+    ("values", "stray"),
+    [
+        (["1.2", "<0.5", "3", "4"], "<0.5"),
+        (["12", "pending", "31", "44"], "pending"),
+        (["1,200", "3,400", "5,100", "900"], "1,200"),
+        ([f"{n}%" for n in range(12)], "0%"),
+    ],
+)
+def test_a_spoiled_number_column_never_becomes_categories(from_table, values, stray):
+    columns = {"psa": values, "y": [n % 2 for n in range(len(values))], "age": 50}
+    with pytest.raises(InputError, match=f"'psa' holds '{stray}'"):
+        from_table(columns, outcome="y")
+    assert list(from_table(columns, outcome="y", drop=["PSA"]).clinical) == ["age"]
+
+
+def test_ranges_are_levels_and_none_is_a_treatment(from_table):
+    columns = {"age": ["<50", ">=50", "<50"], "drug": ["None", "taxol", "NA"], "y": [0, 1, 1]}
+    clinical = from_table(columns, outcome="y").clinical
+    assert list(clinical["age"].cat.categories) == ["<50", ">=50"]
+    assert list(clinical["drug"].cat.codes) == [0, 1, -1]
+
+
+def test_a_patient_with_two_rows_is_refused_even_when_no_id_is_named(from_table):
+    columns = {"sample_id": ["s1", "s2", "s3"], "Patient": ["a", "b", "A"], "y": [0, 1, 0]}
+    with pytest.raises(InputError, match="several rows for 'a', 'A'"):
+        from_table(columns, outcome="y")
+
+
+def test_exact_copies_and_xenas_other_samples_are_counted_in_the_flow(from_table):
+    ids = ["TCGA-05-4244-11", "TCGA-05-4244-01", "TCGA-05-4249-01", "TCGA-05-4249-01"]
+    cohort = from_table(
+        {"sampleID": ids, "purity": [0, 0.7, 0.5, 0.5], "y": [1, 1, 0, 0]}, outcome="y"
+    )
+    assert cohort.clinical["purity"].to_dict() == {"TCGA-05-4244": 0.7, "TCGA-05-4249": 0.5}
+    assert [count for _, count in cohort.flow.exclusions] == [1, 1]
