@@ -1,0 +1,221 @@
+"""What a cohort can support of the paper's analysis, and why the rest is left out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.layers import Layer
+from helpers.cohorts.outcomes import Survival
+from helpers.errors import InputError, listing, suggest
+from helpers.evaluation.splits import Apparent, External, Splitter
+from helpers.formats.cells import as_levels, as_numbers, as_yes_no
+from helpers.models.combat import Calibration
+from helpers.models.recipe import Recipe, layer
+from helpers.models.steps import TakeLog
+from helpers.studies.oracle.parameters import (
+    CALIBRATION,
+    LAYER,
+    NUMBERS,
+    PREDICTORS,
+    YES_OR_NO,
+    OracleParameters,
+)
+
+#: With fewer, some training fold would hold one patient of the batch, or none.
+SMALLEST_BATCH = 8
+#: A protein missing in a larger share of the discovery patients is no candidate by default.
+MOST_MISSING = 0.2
+FEWEST_EVENTS = 5
+
+_NOT_PREDICTORS = ("time_to_death", "died", "batch")
+_UNLOGGED = ("linear", "counts")
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The discovery cohort, with its roles as numbers, and the choices that follow from it."""
+
+    cohort: Cohort
+    predictors: tuple[str, ...]
+    validation: str | None
+    harmonises: bool
+    calibration: Calibration | None
+    #: Whether validation patients' own proteins calibrate a batch.
+    uses_validation_features: bool
+    #: By analysis, the reason that it cannot be done.
+    left_out: Mapping[str, str]
+
+    @property
+    def splitter(self) -> Splitter:
+        """Learn from the discovery patients; score the validation cohort, if there is one."""
+        return External(self.validation) if self.validation else Apparent()
+
+    @property
+    def everyone(self) -> Cohort:
+        return self.splitter.patients(self.cohort)
+
+    @property
+    def in_validation(self) -> pd.Series:
+        patients = self.everyone.patients
+        return pd.Series(~patients.isin(self.cohort.patients), patients)
+
+    @property
+    def proteins(self) -> Recipe:
+        """The candidates, on a log scale.
+
+        Cross-validation and permutation choose among all of discovery's, even if the validation
+        cohort measured only the winners.
+        """
+        measured = layer(LAYER)
+        return measured.then(TakeLog()) if self.cohort.layer(LAYER).scale in _UNLOGGED else measured
+
+    def supports(self, analysis: str) -> bool:
+        return analysis not in self.left_out
+
+    def why_not(self, *analyses: str) -> str:
+        """A line for each of these analyses that is left out."""
+        reasons = [f"*Left out: {self.left_out[a]}.*" for a in analyses if a in self.left_out]
+        return "\n\n".join(reasons)
+
+
+def make_plan(cohort: Cohort, parameters: OracleParameters) -> Plan:
+    if not isinstance(cohort.outcome, Survival):
+        raise InputError("ORACLE predicts a time to recurrence. Give the outcome a time and event.")
+    if len(cohort.validation) > 1:
+        raise InputError(
+            f"ORACLE takes one validation cohort: keep one of {listing(cohort.validation)}."
+        )
+    validation = next(iter(cohort.validation), None)
+    tidied = {name: _tidied(other) for name, other in cohort.validation.items()}
+    cohort = replace(_with_candidates(_tidied(cohort), parameters.candidates), validation=tidied)
+    if cohort.outcome.n_events < FEWEST_EVENTS:
+        raise InputError(
+            f"{cohort.name} has {cohort.outcome.n_events} recurrences among patients with "
+            f"proteins. The analysis needs at least {FEWEST_EVENTS}."
+        )
+    everyone = cohort.pooled_with(validation) if validation else cohort
+    recorded = [name for name in everyone.clinical if cohort.column(name).notna().any()]
+
+    predictors = parameters.predictors
+    if predictors is None:
+        predictors = tuple(name for name in PREDICTORS if name in recorded)
+    if barred := [name for name in predictors if name in _NOT_PREDICTORS]:
+        raise InputError(
+            f"{listing(barred)} is no trait of a patient at the draw. Drop it from `predictors`."
+        )
+    if everyone.layer(LAYER).values.empty:
+        raise InputError(f"{validation} has none of the candidate proteins. Name them alike.")
+
+    left_out = _left_out(cohort, recorded, parameters)
+    harmonises = "harmonising" not in left_out
+    if harmonises and everyone.column("batch").nunique() < 2:
+        harmonises, left_out["harmonising"] = False, "ComBat, as all patients are in one batch"
+    calibration, own = None, False
+    if harmonises:
+        _check_batches(cohort, everyone)
+        calibration, own = _calibration(cohort, everyone, parameters.calibration)
+    return Plan(cohort, predictors, validation, harmonises, calibration, own, left_out)
+
+
+def _tidied(cohort: Cohort) -> Cohort:
+    clinical = cohort.clinical.copy()
+    if "batch" not in clinical and "batch" in cohort.design:
+        clinical["batch"] = clinical[cohort.design["batch"]]
+    for name in clinical.columns.intersection(YES_OR_NO):
+        clinical[name] = as_yes_no(clinical[name], cohort.name)
+    for name in clinical.columns.intersection(NUMBERS):
+        clinical[name] = as_numbers(clinical[name], cohort.name)
+        if (negative := clinical[name] < 0).any():
+            raise InputError(
+                f"{cohort.name}: {name!r} is negative for {listing(clinical.index[negative])}. "
+                "Correct the value, or empty the cell."
+            )
+    if "batch" in clinical:
+        clinical["batch"] = as_levels(clinical["batch"])
+    assayed = cohort.layer(LAYER).values.dropna(how="all").index
+    return replace(cohort, clinical=clinical).exclude(~clinical.index.isin(assayed), "No proteins")
+
+
+def _with_candidates(cohort: Cohort, named: tuple[str, ...] | None) -> Cohort:
+    proteins = cohort.layer(LAYER)
+    values = proteins.values
+    if absent := [name for name in named or () if name not in values]:
+        raise InputError(f"`candidates` names {listing(absent)}. {suggest(absent[0], values)}")
+    kept = values.columns.isin(named) if named else values.isna().mean() <= MOST_MISSING
+    if not kept.any():
+        raise InputError(
+            f"No protein was measured in {1 - MOST_MISSING:.0%} of {cohort.name}. "
+            "Name the proteins to use in `candidates`."
+        )
+    return replace(cohort, layers={LAYER: Layer(values.loc[:, kept], proteins.scale)})
+
+
+def _left_out(cohort: Cohort, recorded: list[str], parameters: OracleParameters) -> dict[str, str]:
+    needs = {
+        "harmonising": ("ComBat", ["batch"]),
+        "death": ("the endpoints that end in death", ["time_to_death", "died"]),
+        "from diagnosis": ("PFS and OS, and with them delayed entry", ["time_to_draw"]),
+        "advanced": ("the analysis of advanced stage", ["advanced_stage"]),
+        "ca125": ("the subgroups by CA125", ["ca125", "advanced_stage"]),
+        "brca": ("the subgroups by BRCA and HRD", ["brca_or_hrd"]),
+    }
+    left_out = {}
+    for analysis, (what, columns) in needs.items():
+        if absent := [f"`{name}`" for name in columns if name not in recorded]:
+            left_out[analysis] = f"{what}, as this cohort does not record {' or '.join(absent)}"
+    if not parameters.harmonise:
+        left_out["harmonising"] = "ComBat, as `harmonise` is off"
+    if not cohort.validation:
+        left_out["validation"] = "validation and its power, as there is no validation cohort"
+    if "wells" not in cohort.tables:
+        left_out["plates"] = "the plates, as `plates` names no Luminex export"
+    return left_out
+
+
+def _check_batches(cohort: Cohort, everyone: Cohort) -> None:
+    if (unnamed := everyone.column("batch").isna()).any():
+        raise InputError(
+            f"{listing(everyone.patients[unnamed])} have no batch. "
+            "Name it, or set `harmonise` to false."
+        )
+    sizes = cohort.column("batch").value_counts()
+    if len(small := sizes.index[sizes.between(1, SMALLEST_BATCH - 1)]):
+        raise InputError(
+            f"Batch {listing(small)} has fewer than {SMALLEST_BATCH} patients of {cohort.name}, "
+            "too few to estimate in every fold. Merge it with another, or set `harmonise` to false."
+        )
+
+
+def _calibration(
+    cohort: Cohort, everyone: Cohort, named: tuple[str, ...]
+) -> tuple[Calibration | None, bool]:
+    """For each batch that discovery lacks: the named patients, or draws marked for calibration.
+
+    A batch with neither is calibrated by all its own patients.
+    """
+    batch = everyone.column("batch").astype(str)
+    known = set(cohort.column("batch").astype(str))
+    patients = everyone.layer(LAYER).values.assign(batch=batch)[~batch.isin(known)]
+    if strangers := [name for name in named if name not in patients.index]:
+        raise InputError(
+            f"`calibration` names {listing(strangers)}. It takes only validation patients whose "
+            "batch has no discovery patient."
+        )
+    draws = cohort.tables.get("draws", pd.DataFrame(columns=["visit"]))
+    bridging = draws[draws["visit"] == CALIBRATION].reindex(columns=patients.columns)
+    if bridging["batch"].isna().any():
+        raise InputError("A draw for calibration has no batch. Give it in the column `batch`.")
+    is_named = patients.index.isin(named)
+    chosen = set(patients["batch"][is_named])
+    bridging = bridging[~bridging["batch"].isin(known | chosen)]
+    own = patients[is_named | ~patients["batch"].isin(chosen | set(bridging["batch"]))]
+    if own.empty and bridging.empty:
+        return None, False
+    samples = pd.concat([part for part in (own, bridging) if len(part)])
+    batches = samples.pop("batch")
+    if cohort.layer(LAYER).scale in _UNLOGGED:
+        samples = np.log2(samples + TakeLog.offset)
+    return Calibration(samples.add_prefix(f"{LAYER}:"), batches), not own.empty
