@@ -227,9 +227,15 @@ class SensitivityCutOff(_CutOff):
     sensitivity: float = 0.9
 
     def fit(self, training: Training) -> Learned:
-        scores = settled(training.table.values[:, 0])
-        cases = np.sort(scores[training.outcome_as(Binary).event])[::-1]
-        needed = min(int(settled(self.sensitivity * len(cases))) + 1, len(cases))
-        lowest_called = cases[needed - 1] if needed else scores.min()
-        below = scores[scores < lowest_called]
-        return self._at((lowest_called + below.max()) / 2 if len(below) else lowest_called - 1)
+        scores, event = training.table.values[:, 0], training.outcome_as(Binary).event
+        return self._at(sensitivity_cut_off(scores, event, self.sensitivity))
+
+
+def sensitivity_cut_off(scores: np.ndarray, event: np.ndarray, sensitivity: float) -> float:
+    """The cut-off of `SensitivityCutOff`, for scores that are already made."""
+    scores = settled(scores)
+    cases = np.sort(scores[event])[::-1]
+    needed = min(int(settled(sensitivity * len(cases))) + 1, len(cases))
+    lowest_called = cases[needed - 1] if needed else scores.min()
+    below = scores[scores < lowest_called]
+    return float((lowest_called + below.max()) / 2 if len(below) else lowest_called - 1)
