@@ -285,3 +285,17 @@ def test_exact_copies_and_xenas_other_samples_are_counted_in_the_flow(from_table
     )
     assert cohort.clinical["purity"].to_dict() == {"TCGA-05-4244": 0.7, "TCGA-05-4249": 0.5}
     assert [count for _, count in cohort.flow.exclusions] == [1, 1]
+
+
+def test_a_row_of_units_or_totals_changes_neither_a_column_nor_the_outcome(from_table):
+    columns = {"id": [None, "a", "b", "c", "Total"], "age": ["years", 50, 60, 70, 180]}
+    cohort = from_table(columns | {"y": [None, 1, 1, 0, 2]}, outcome="y")
+    assert list(cohort.clinical["age"]) == [50, 60, 70]
+    assert list(cohort.outcome.event) == [True, True, False]
+
+
+def test_a_date_is_a_date_or_a_year_but_not_a_spreadsheets_serial_number(read):
+    table = "Patient ID,Months,Status,Seen\na,1,1,2019\nb,2,0,{}\n"
+    assert list(read("date: Seen", patients=table.format(2020)).clinical["Seen"]) == [2019, 2020]
+    with pytest.raises(InputError, match="'43525', which is not a date"):
+        read("date: Seen", patients=table.format(43525))

@@ -245,3 +245,8 @@ def test_a_cbioportal_folder_and_its_archive_give_the_same_cohort(read, tmp_path
         assert all(path.is_file() for path in cohort.files)
         with tarfile.open(tmp_path / "study.tar.gz", "w:gz") as archive:
             archive.add(tmp_path / "study", "study")
+
+
+def test_a_samples_values_are_not_taken_for_the_names_of_features(read):
+    with pytest.raises(InputError, match="starts with the sample 'A'"):
+        read("file: m.txt, scale: log2", {"m.txt": "A|B|gene\n1.5|2|TP53\n"})

@@ -27,6 +27,7 @@ def read(tmp_path):
         '"","007","1E5"\r\n"TP53","","2.5"\r\n"A, B","-0.03","4"\r\n',
         "\ufeffExpression;;\n;;\ngene;007;1E5\nTP53;#N/A;2,5\n;;\nA, B;-0,03;4\n",
         "gene\t007\t1E5\t\nTP53 \t NA\t 2.5 \t\nA, B\t-0.03\t+4\t\n",
+        'gene,007,1E5,note\nTP53,,2.5,"a, b"\n"A, B",-0.03,4,c\n',
         "#1.2\n2\t2\nName\tDescription\t007\t1E5\tx\nTP53\tp53\t\t2.5\t\nA, B\tab\t-.03\t4\t\n",
     ],
 )

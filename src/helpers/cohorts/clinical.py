@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from helpers.cohorts.columns import as_categories, as_dates, declared
-from helpers.cohorts.schema import ISO_DATES, CohortSection
+from helpers.cohorts.columns import as_dates, as_found, declared
+from helpers.cohorts.schema import CohortSection
 from helpers.errors import InputError, listing, suggest
 from helpers.formats.cells import as_levels, find_column, fold
 
@@ -116,16 +116,10 @@ def tidy_clinical(
     empty = [name for name in table.columns[table.isna().all()] if name not in {*wanted, *typed}]
     table = table.drop(columns=empty)
     for key, name in design.items():
-        is_year = key == "date" and table[name].dtype == float and section.date_format == ISO_DATES
-        if name not in typed and not is_year:
-            column = table[name]
-            typed[name] = (
-                as_dates(column, section.date_format, source)
-                if key == "date"
-                else as_levels(column)
-            )
+        if name not in typed:
+            typed[name] = _dates(table[name], section) if key == "date" else as_levels(table[name])
     for name in table.select_dtypes(object).columns.difference(list(typed), sort=False):
-        typed[name] = as_categories(table[name], source)
+        typed[name] = as_found(table[name], source)
     for name in table.columns.intersection(list(typed)):
         table[name] = typed[name]
 
@@ -142,3 +136,10 @@ def tidy_clinical(
         tuple(first_role.get(column, column) for column in words.find_all(section.allow, "allow")),
         notes,
     )
+
+
+def _dates(column: pd.Series, section: CohortSection) -> pd.Series:
+    """Dates, or plain years, which order patients well enough."""
+    if column.dtype == float and column.dropna().between(1900, 2200).all():
+        return column
+    return as_dates(column, section.date_format, section.clinical.file)

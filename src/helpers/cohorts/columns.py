@@ -18,6 +18,7 @@ from helpers.formats.cells import (
     fold,
     is_mostly_numbers,
 )
+from helpers.formats.tables import ID_HEADER
 
 Levels = Mapping[str, Iterable[str]]
 
@@ -77,11 +78,14 @@ def declared(
     return converted
 
 
-def as_categories(column: pd.Series, source: object) -> pd.Series:
-    """An undeclared text column as categories, unless it is a spoiled column of numbers."""
-    if is_mostly_numbers(column):
+def as_found(column: pd.Series, source: object) -> pd.Series:
+    """An undeclared text column as categories, unless it is mostly numbers.
+
+    Then it is refused, or read as numbers if its stray cells were in rows that have been left out.
+    """
+    if is_mostly_numbers(column) and not ID_HEADER.fullmatch(str(column.name)):
         try:
-            as_numbers(column, source)
+            return as_numbers(column, source)
         except InputError as error:
             raise InputError(
                 f"{error} If it holds categories, list its `levels` there; or drop it."

@@ -49,6 +49,8 @@ def read_layer(
     if section.stored_as:
         matrix = Matrix(_unlogged(matrix.values, scale), matrix.features)
     matrix, renamed = tidy_features(matrix, repeats="sum" if scale == "counts" else "mean")
+    if matrix.values.empty and scale != "binary":
+        raise InputError(f"It has no values under a feature's name. {' '.join(renamed)}")
     _check_not_rescaled(matrix.values.to_numpy(), scale)
     if absent := len(clinical) - len(matrix.values):
         notes.append(f"{absent:,} of {len(clinical):,} patients have no sample: not assayed.")
@@ -142,6 +144,10 @@ def _presence(section: LayerSection, paths: dict[str, Path], files: UserFiles) -
 
 def _oriented(path: Path, section: LayerSection, matcher: SampleMatcher) -> Matrix:
     matrix = read_matrix(path, features_in=section.features_in or "rows", **section.options)
+    if matrix.corner and matcher.patient_of(matrix.corner):
+        raise InputError(
+            f"{path} starts with the sample {matrix.corner!r}. Put the features' names first."
+        )
     if section.features_in:
         return matrix
     in_header, in_column = (

@@ -13,7 +13,7 @@ from helpers.cohorts.schema import ISO_DATES, CohortSection
 from helpers.cohorts.user_files import UserFiles, portal_sheet
 from helpers.errors import InputError, listing
 from helpers.formats import tcga
-from helpers.formats.cells import as_text, find_column, fold
+from helpers.formats.cells import TOTAL, as_text, find_column, fold
 from helpers.formats.files import MAX_PATIENTS, check_limit
 from helpers.formats.geo import read_geo_samples
 from helpers.formats.tables import read_table
@@ -42,6 +42,7 @@ def read_patients(section: CohortSection, files: UserFiles) -> Patients:
     if table.empty:
         raise InputError(f"{source} has no rows below its header.")
     flow = PatientFlow(f"Rows in {source.name}", len(table))
+    table, flow = flow.exclude(table, _is_summary(table.iloc[:, 0]), "A closing row of totals")
     table, notes = _indexed(table, section.clinical.id, source)
     for name, values in section.include.items():
         column = table[find_column(table.columns, name, source)]
@@ -79,6 +80,12 @@ def _read(section: CohortSection, files: UserFiles) -> pd.DataFrame:
     chosen = samples.iloc[list(matcher.choose(list(samples["SAMPLE_ID"])).rows.values())]
     extra = chosen.drop(columns=[*patients.columns, "SAMPLE_ID"], errors="ignore")
     return patients.join(extra.set_axis(chosen["PATIENT_ID"]), on="PATIENT_ID")
+
+
+def _is_summary(labels: pd.Series) -> pd.Series:
+    """Closing rows labelled `Total`, `Mean` or the like, unless that is a level of the column."""
+    marked = labels.astype(str).map(TOTAL.fullmatch).notna() & ~labels.duplicated(keep=False)
+    return marked[::-1].cummin()[::-1]
 
 
 def _is_text(section: CohortSection) -> Callable[[str], object]:

@@ -20,6 +20,9 @@ YES_NO = {
     **dict.fromkeys(("0", "0.0", "false", "no", "n"), False),
 }
 
+#: The label of a spreadsheet's closing row.
+TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER_WITH_TRIMMINGS = r"[<>≤≥~=$€£(−-]* ?\d[\d.,' ]*\)? ?[^\d]{0,8}"
 # "<50" and ">=50" are two levels; dozens of different values such as "12%" are measurements.

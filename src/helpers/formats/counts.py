@@ -7,13 +7,13 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.formats.cells import NUMBER, as_numbers, find_column, not_a_number
+from helpers.formats.cells import NUMBER, as_numbers, find_column, fold, not_a_number
 from helpers.formats.files import MAX_FEATURES, check_limit, open_lines
 from helpers.formats.matrices import Matrix
 from helpers.formats.tables import read_table
 
 _ALIGNMENT_SUFFIX = re.compile(
-    r"([._-]?(Aligned|sortedByCoord|out|sorted|markdup))*\.(bam|sam|cram)$"
+    r"([._-]?(Aligned|sortedByCoord|out|sorted|markdup))*\.(bam|sam|cram)$", re.IGNORECASE
 )
 _COUNT = re.compile(NUMBER)
 
@@ -22,10 +22,10 @@ def read_featurecounts(path: Path | str) -> Matrix:
     """A featureCounts table, with each gene's `length`. Samples are named after their BAM files."""
     table = read_table(path, id="Geneid", header="Geneid")
     length = find_column(table.columns, "Length", path)
-    after = table.iloc[:, list(table.columns).index(length) + 1 :]
-    # --extraAttributes puts columns of text between the lengths and the counts.
-    files = [name for name in after if _ALIGNMENT_SUFFIX.search(name)] or list(after)
-    counts = pd.DataFrame({name: as_numbers(after[name], path) for name in files}, table.index)
+    rest = [name for name in table if fold(name) not in ("chr", "start", "end", "strand", "length")]
+    # --extraAttributes adds columns of text.
+    files = [name for name in rest if _ALIGNMENT_SUFFIX.search(name)] or rest
+    counts = pd.DataFrame({name: as_numbers(table[name], path) for name in files}, table.index)
     lengths = as_numbers(table[length], path).to_frame("length")
     return Matrix(counts.T.set_axis(_sample_names(files)), lengths)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.errors import listing
+from helpers.formats.cells import TOTAL
 from helpers.formats.matrices import Matrix
 
 _ENSEMBL_VERSION = re.compile(r"(ENS[A-Z]*[GT]\d{11})\.\d+")
@@ -31,8 +32,8 @@ def tidy_features(
     """The matrix with unique feature names, and a sentence for each rule that changed it.
 
     Ensembl versions are cut off. A symbol that a spreadsheet made a date is restored if only one
-    gene fits. Other dates, nameless rows, `_PAR_Y` copies and HTSeq's counters are left out.
-    Features that then share a name are averaged (or summed) within each sample, which learns
+    gene fits. Other dates, nameless rows, totals, `_PAR_Y` copies and HTSeq's counters are left
+    out. Features that then share a name are averaged (or summed) within each sample, which learns
     nothing from other samples.
     """
     names = []
@@ -67,6 +68,8 @@ def tidy_name(name: str) -> tuple[str, str]:
     """The name to use (empty to leave the feature out), and the rule that changed it."""
     if not name:
         return "", "Left out features without a name"
+    if TOTAL.fullmatch(name):
+        return "", "Left out a summary"
     if name.endswith("_PAR_Y"):
         return "", "Left out the Y chromosome's copies of pseudoautosomal genes"
     if name.startswith(_COUNTERS):

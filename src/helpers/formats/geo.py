@@ -46,7 +46,7 @@ def read_geo_samples(
                     held[at] = "; ".join(filter(None, [held[at], value.strip()]))
     if any(len(cells) != len(accessions) for cells in columns.values()):
         raise InputError(f"{path}: the '!Sample_' lines differ in length. Download it again.")
-    return typed_table(path, columns, missing)
+    return typed_table(path, columns, missing).dropna(subset="geo_accession")
 
 
 def read_geo_matrix(path: Path | str, *, encoding: str = ENCODING) -> Matrix:

@@ -45,11 +45,12 @@ def find_layout(
         line_numbers.append(reader.line_num)
     at = find_header(path, rows, header)
     names = rows[at]
-    if any(row and row[0].startswith("CDE_ID:") for row in rows[at + 2 : at + 3]):
+    below = [place for place in range(at + 1, len(rows)) if any(rows[place])]
+    if len(below) > 1 and any(cell.startswith("CDE_ID:") for cell in rows[below[1]]):
         # A TCGA biotab has three header rows. Its second tells apart names that the first repeats.
-        second = zip(names, rows[at + 1], strict=False)
+        second = zip(names, rows[below[0]], strict=False)
         names = [b if a in names[:place] else a for place, (a, b) in enumerate(second)]
-        at += 2
+        at = below[1]
     sample = [row for row in rows[at + 1 :] if any(row)]
     names = _fit_to_rows(names, sample)
     check_limit(path, len(names), MAX_FEATURES, "columns")

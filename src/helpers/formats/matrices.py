@@ -23,16 +23,18 @@ from helpers.formats.files import (
     check_memory,
     open_lines,
 )
-from helpers.formats.layout import SAMPLE_ROWS, Layout, find_layout
+from helpers.formats.layout import Layout, find_layout
 from helpers.formats.tables import PARQUET, WORKBOOKS, ragged_row, read_parquet, read_table
 
 _BLOCK_CHARACTERS = 2**22
+_TYPED_SAMPLE_ROWS = 30
 
 # Columns that describe a feature although they may hold only digits.
 _ANNOTATION = re.compile(
     r"entrez.*|gene.?id|locus.?id|(gene.?|hugo.?)?symbol|chr(om(osome)?)?|start|end|strand"
     r"|(gene.?)?length|cytoband"
 )
+_STARTS_AS_NUMBER = re.compile(r"[-+<>]?[.,]?\d+(?:$|[.,\s]|[eE][-+]?\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Matrix:
     values: pd.DataFrame
     #: The file's other descriptions of each feature, one row for each column of `values`.
     features: pd.DataFrame | None = None
+    #: The header of the column that named the file's rows.
+    corner: str = ""
 
 
 def read_matrix(
@@ -55,8 +59,8 @@ def read_matrix(
 ) -> Matrix:
     """Read a matrix whose first column names its rows. The options are those of `read_table`.
 
-    Columns of text that follow the first, and columns with a header such as `Entrez_Gene_Id`,
-    describe the rows. Any other cell must be a number or missing.
+    Columns of text on either side of the numbers, and those with a header such as
+    `Entrez_Gene_Id`, describe the rows. Any other cell must be a number or missing.
     """
     path = Path(path)
     if path.suffix.lower() in PARQUET:
@@ -81,9 +85,10 @@ def as_matrix(
     names = pd.Index(labels.iloc[:, 0].fillna("").to_numpy(), dtype=object)
     values.index = names
     described = labels.iloc[:, 1:].set_axis(names) if labels.shape[1] > 1 else None
-    matrix = Matrix(values.T, described) if features_in == "rows" else Matrix(values)
     check_limit(path, min(values.shape), MAX_PATIENTS, "samples")
-    return matrix
+    if features_in == "rows":
+        return Matrix(values.T, described, labels.columns[0])
+    return Matrix(values, corner=labels.columns[0])
 
 
 def parse_rows(
@@ -95,13 +100,13 @@ def parse_rows(
     columns costs no more than one with 60,000 rows.
     """
     absent = [*MISSING, *missing]
-    n_labels = _count_labels(layout.names, layout.sample, absent)
-    columns = layout.names[n_labels:]
+    span = _number_columns(layout.names, layout.sample, absent)
+    columns = layout.names[span]
     labels: list[list[str]] = []
     # Growing one buffer in place keeps a single copy of the numbers in memory.
     numbers = bytearray()
     for block in _blocks(lines, layout.delimiter) if columns else ():
-        heads, tails = zip(*(_split(path, line, layout, n_labels) for line in block), strict=True)
+        heads, tails = zip(*(_split(path, line, layout, span) for line in block), strict=True)
         labels += heads
         numbers += _parse_block(path, tails, layout, columns, absent).data
         check_limit(path, len(labels), MAX_FEATURES, "rows")
@@ -112,17 +117,20 @@ def parse_rows(
         if values[[""]].notna().any(axis=None):
             raise InputError(f"{path} has a column of numbers without a name. Name or remove it.")
         values = values.drop(columns="")
-    described = pd.DataFrame(labels, columns=layout.names[:n_labels], dtype=object)
+    headers = layout.names[: span.start] + layout.names[span.stop :]
+    described = pd.DataFrame(labels, columns=headers, dtype=object)
     return described.mask(described.isin(absent)), values
 
 
-def _count_labels(names: Sequence[str], sample: Sequence[Sequence[str]], absent: list[str]) -> int:
-    for at in range(1, len(names)):
-        cells = [row[at] for row in sample if len(row) > at and row[at] not in absent]
-        words = sum(not re.match(r"[-+<>]?[.,]?\d+(?:$|[.,\s]|[eE][-+]?\d)", c) for c in cells)
-        if not (_ANNOTATION.fullmatch(fold(names[at])) or words > 0.9 * len(cells) > 0):
-            return at
-    return len(names)
+def _number_columns(names: Sequence[str], sample: Sequence[Sequence], absent: list[str]) -> slice:
+    def describes(at: int) -> bool:
+        cells = [cell for row in sample if len(row) > at and (cell := str(row[at])) not in absent]
+        words = sum(not _STARTS_AS_NUMBER.match(cell) for cell in cells)
+        return bool(_ANNOTATION.fullmatch(fold(names[at]))) or words > 0.9 * len(cells) > 0
+
+    start = next((at for at in range(1, len(names)) if not describes(at)), len(names))
+    last = next((at for at in reversed(range(start, len(names))) if not describes(at)), start - 1)
+    return slice(start, last + 1)
 
 
 def _blocks(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -138,19 +146,22 @@ def _blocks(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         yield block
 
 
-def _split(path: Path, line: str, layout: Layout, n_labels: int) -> tuple[list[str], str]:
+def _split(path: Path, line: str, layout: Layout, span: slice) -> tuple[list[str], str]:
     """A row's labels, and its other cells one to a line."""
     delimiter = layout.delimiter
-    *head, tail = line.split(delimiter, n_labels)
-    if '"' in line and ('"' in tail or any(cell.count('"') % 2 for cell in head)):
+    *before, rest = line.split(delimiter, span.start)
+    numbers, *after = rest.rsplit(delimiter, len(layout.names) - span.stop)
+    labels = before + after
+    if '"' in line and ('"' in numbers or any(cell.count('"') % 2 for cell in labels)):
         cells = next(csv.reader([line], delimiter=delimiter))
-        head, tail, found = cells[:n_labels], "\n".join(cells[n_labels:]), len(cells)
+        labels, numbers = cells[: span.start] + cells[span.stop :], "\n".join(cells[span])
+        found = len(cells)
     else:
-        found = len(head) + tail.count(delimiter) + 1
-        head, tail = [cell.strip('"') for cell in head], tail.replace(delimiter, "\n")
+        found = len(labels) + numbers.count(delimiter) + 1
+        labels, numbers = [cell.strip('"') for cell in labels], numbers.replace(delimiter, "\n")
     if found != len(layout.names):
         raise ragged_row(path, line, found, len(layout.names))
-    return [cell.strip() for cell in head], tail
+    return [cell.strip() for cell in labels], numbers
 
 
 def _parse_block(
@@ -181,11 +192,9 @@ def _parse_block(
 
 
 def _from_table(path: Path, table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    names = list(table.columns)
-    sample = table.iloc[:SAMPLE_ROWS, :50].astype(str).to_numpy().tolist()
-    n_labels = _count_labels(names[:50], sample, [*MISSING, "None"])
-    values = table.iloc[:, n_labels:]
+    sample = table.iloc[:_TYPED_SAMPLE_ROWS].to_numpy(dtype=object, na_value="")
+    values = table.iloc[:, _number_columns(list(table.columns), list(sample), [*MISSING])]
     for name in values.select_dtypes(exclude=["number", "bool"]):
         as_numbers(values[name], path)
     numbers = pd.DataFrame(values.to_numpy(dtype=float, na_value=np.nan), columns=values.columns)
-    return table.iloc[:, :n_labels].apply(as_text), numbers
+    return table.drop(columns=values.columns).apply(as_text), numbers

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.errors import InputError
+from helpers.formats.cells import fold
 from helpers.formats.files import ENCODING
 from helpers.formats.layout import find_layout
 from helpers.formats.tables import read_table
@@ -41,8 +42,9 @@ def read_maf(path: Path | str, *, extra: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def read_xena_mutations(path: Path | str, *, extra: Sequence[str] = ()) -> pd.DataFrame:
-    """A UCSC Xena list of variants, whose first column is the sample under one name or another."""
-    sample = find_layout(Path(path), encoding=ENCODING, header="effect").names[0]
+    """A UCSC Xena list of variants, from any of its hubs."""
+    names = find_layout(Path(path), encoding=ENCODING, header="effect").names
+    sample = next((name for name in names if fold(name) in ("sample_id", "#sample")), "sample")
     return _read(path, [sample, "gene", "effect"], extra)
 
 

@@ -17,30 +17,38 @@ _PLACE = {
     "start": ("start", "locstart", "startposition", "chromstart"),
     "end": ("end", "locend", "endposition", "chromend"),
 }
-_VALUE = {"value": ("segmentmean", "segmean", "log2", "value")}
+_SEGMENT = {
+    "sample": ("sample", "id", "sampleid", "gdcaliquot", "aliquot", "patient", "patientid"),
+    **_PLACE,
+    "value": ("segmentmean", "segmean", "log2", "value"),
+}
+_GENE = {"gene": ("gene", "symbol", "genename", "hugosymbol", "geneid", "name", "id"), **_PLACE}
 _CHROMOSOME_SPAN = 2**32
 
 
 def read_segments(path: Path | str) -> pd.DataFrame:
-    """One row a segment: `sample` (the first column), `chromosome`, `start`, `end`, `value`."""
-    return _intervals(path, "sample", _PLACE | _VALUE).dropna(subset="value")
+    """One row a segment: `sample`, `chromosome`, `start`, `end`, `value`."""
+    return _intervals(path, _SEGMENT).dropna(subset="value")
 
 
 def read_gene_positions(path: Path | str) -> pd.DataFrame:
-    """One row a gene: `gene` (the first column), `chromosome`, `start`, `end`."""
-    return _intervals(path, "gene", _PLACE)
+    """One row a gene: `gene`, `chromosome`, `start`, `end`."""
+    return _intervals(path, _GENE)
 
 
-def _intervals(path: Path | str, first: str, fields: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
-    table = read_table(path, id=0).reset_index()
-    headers = {re.sub(r"[\W_]", "", name).lower(): name for name in table}
-    found = {first: table.iloc[:, 0]}
+def _intervals(path: Path | str, fields: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
+    first = next(iter(fields))
+    table = read_table(path, text=lambda header: _bare(header) in fields[first])
+    headers = {_bare(name): name for name in table}
+    found = {}
     for field, spellings in fields.items():
         name = next((headers[spelling] for spelling in spellings if spelling in headers), None)
         if name is None:
             raise InputError(f"{path} needs a column called one of {listing(spellings)}.")
-        is_place = field == "chromosome"
-        found[field] = _chromosomes(table[name]) if is_place else as_numbers(table[name], path)
+        found[field] = (
+            table[name] if field in (first, "chromosome") else as_numbers(table[name], path)
+        )
+    found["chromosome"] = _chromosomes(found["chromosome"])
     intervals = pd.DataFrame(found)
     faulty = intervals[[first, *_PLACE]].isna().any(axis=1) | (found["end"] < found["start"])
     if faulty.any():
@@ -49,6 +57,10 @@ def _intervals(path: Path | str, first: str, fields: Mapping[str, tuple[str, ...
             "ends before it starts. Correct or remove it."
         )
     return intervals
+
+
+def _bare(header: str) -> str:
+    return re.sub(r"[\W_]", "", header).lower()
 
 
 def _chromosomes(column: pd.Series) -> pd.Series:
