@@ -94,13 +94,13 @@ def _hazard_ratios(observed: np.ndarray, high: np.ndarray, low: np.ndarray) -> n
 
 @dataclass(frozen=True)
 class BestCutOff(Step):
-    """The cut with the largest finite hazard ratio, or the largest log-rank z; of ties, the lowest.
+    """The cut with the largest log-rank z, or finite hazard ratio; of ties, the lowest.
 
     Without a possible cut, nobody is at high risk. Details: `cut_off`, `cuts`, `statistic` (the
     maximum, NaN without a cut) and `uncorrected_p`.
     """
 
-    by: Criterion = "hazard_ratio"
+    by: Criterion = "log_rank"
     smallest_group: float = 0.1
     kind: ClassVar[str] = "choosing a cut-off"
 

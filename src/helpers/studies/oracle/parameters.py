@@ -9,8 +9,7 @@ from helpers.cohorts.standard_curves import Form
 from helpers.models.best_cut_off import Criterion
 from helpers.studies.base import Parameters
 
-#: Every role is optional: an analysis that needs a missing one is left out.
-ROLES = {
+_HOLDS = {
     "age": "age at diagnosis, in years",
     "advanced_stage": "stage III or IV: yes or no",
     "optimal_cytoreduction": "under 1 cm of disease left after surgery: yes or no",
@@ -22,6 +21,8 @@ ROLES = {
     "died": "whether time_to_death ended in death: yes or no",
     "time_to_draw": "from diagnosis to the blood draw, in the outcome's unit",
 }
+#: An analysis that needs a missing role is left out.
+ROLES = {role: f"optional: {holds}" for role, holds in _HOLDS.items()}
 YES_OR_NO = ("advanced_stage", "optimal_cytoreduction", "neoadjuvant", "brca_or_hrd", "died")
 NUMBERS = ("age", "ca125", "time_to_death", "time_to_draw")
 #: The paper's clinical predictors.
@@ -57,7 +58,7 @@ class OracleParameters(Parameters):
     harmonise: bool = True
     #: Validation patients whose proteins calibrate their batch.
     calibration: Names = ()
-    cut_off_by: Criterion = "hazard_ratio"
+    cut_off_by: Criterion = "log_rank"
     #: None is 99 for `quick` and 999 for `paper`. Fewer than 19 could never reach p = 0.05.
     permutations: int | None = Field(default=None, ge=19, le=100_000)
     #: Luminex exports, and a table of their standards where they lack it or have it wrong.

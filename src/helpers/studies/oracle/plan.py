@@ -72,6 +72,14 @@ class Plan:
         measured = layer(LAYER)
         return measured.then(TakeLog()) if self.cohort.layer(LAYER).scale in _UNLOGGED else measured
 
+    def described(self) -> pd.DataFrame:
+        """Everyone's entries for Table 1."""
+        everyone = self.everyone
+        table = everyone.clinical.filter(dict.fromkeys([*self.predictors, "brca_or_hrd", "died"]))
+        table = table.assign(recurred=everyone.outcome.strata)
+        answers = table.columns.intersection([*YES_OR_NO, "recurred"])
+        return table.assign(**{name: table[name].map({0: "no", 1: "yes"}) for name in answers})
+
     def supports(self, analysis: str) -> bool:
         return analysis not in self.left_out
 

@@ -57,7 +57,6 @@ class AlphaSearch(Step):
             l1_ratios=self.alphas,
             folds=stratified_folds(outcome.strata, n_folds, training.rng),
             ties="breslow",  # as the glmnet of the paper's day
-            early_stop=True,
         )
         concordances = [measure(outcome, values @ curve.coef()[:, None]) for curve in curves]
         best = curves[int(np.argmax(concordances))]
