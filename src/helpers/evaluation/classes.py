@@ -36,14 +36,20 @@ class Calls:
 
     truth: Classes
     probabilities: np.ndarray
+    #: Which fit scored each patient, where there are several.
+    fits: np.ndarray | None = None
 
     @classmethod
     def out_of_sample(cls, result: Result) -> Self:
-        """Each patient's probabilities from the first model that was tested on them."""
-        tested, outcome = result.out_of_sample(), result.cohort.outcome
+        """The held-out probabilities of an evaluation's first repeat."""
+        splits, outcome = result.repeats[0].splits, result.cohort.outcome
         assert isinstance(outcome, Classes)
-        predictors = tested.iloc[:, : len(outcome.labels)].to_numpy()
-        return cls(outcome.take(tested["position"].to_numpy()), softmax(predictors, axis=1))
+        tested = [split.test for split in splits]
+        return cls(
+            outcome.take(np.concatenate(tested)),
+            softmax(np.vstack([split.test_output for split in splits]), axis=1),
+            np.repeat(range(len(splits)), list(map(len, tested))),
+        )
 
     @cached_property
     def called(self) -> np.ndarray:
@@ -73,6 +79,20 @@ class Calls:
     def accuracy(self, among: np.ndarray) -> Interval:
         return proportion_interval(int(self.correct[among].sum()), int(among.sum()))
 
+    def aucs(self) -> np.ndarray:
+        """Each class against the rest. Only patients scored by the same fit are ranked together:
+        holding out a rare case lowers its class's intercept, which would count against it."""
+        fits = np.zeros(len(self.truth)) if self.fits is None else self.fits
+        won, pairs = np.zeros((2, len(self.truth.labels)))
+        for among in fits == np.unique(fits)[:, None]:
+            members = np.bincount(self.truth.codes[among], minlength=len(won))
+            own = members * (among.sum() - members)
+            won += own * np.nan_to_num(
+                class_aucs(self.truth.codes[among], self.probabilities[among])
+            )
+            pairs += own
+        return won / np.where(pairs > 0, pairs, np.nan)
+
     def by_class(self) -> pd.DataFrame:
         """Sensitivity and specificity, with counts and exact intervals, and AUC."""
         labels = pd.Index(self.truth.labels, name=self.truth.name)
@@ -80,7 +100,7 @@ class Calls:
             Confusion.of(self.truth.codes == k, self.called == k).row() for k in range(len(labels))
         ]
         table = pd.DataFrame(rows, labels)[["sensitivity", "specificity"]]
-        return table.assign(AUC=class_aucs(self.truth.codes, self.probabilities))
+        return table.assign(AUC=self.aucs())
 
     def by_confidence(self, edges: tuple[float, ...] = (0.5, 0.65, 0.8, 0.95)) -> pd.DataFrame:
         """The share of right calls in bands of predicted probability, with exact intervals."""

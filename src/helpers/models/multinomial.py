@@ -5,6 +5,7 @@ class. They are held as orthonormal contrasts, which have the same length. Array
 patients along their last axis, where NumPy is quickest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Self
@@ -17,6 +18,8 @@ TOLERANCE = 1e-12
 MAX_STEPS = 200
 #: A Hessian is used again for as long as each step cuts the expected fall by this factor.
 STILL_QUICK = 0.05
+#: With more weights than this, conjugate gradients cost less than forming the Hessian.
+MOST_FACTORED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,24 +114,56 @@ def solve(problem: Problem, start: np.ndarray | None = None) -> Solution:
     """The minimum, from `start` (contrasts × terms) or from equal probabilities."""
     theta = np.zeros((len(problem.contrasts), len(problem.design))) if start is None else start
     objective, probabilities = problem.at(theta)
-    factor, last_fall = None, np.inf
+    invert = _factored if theta.size <= MOST_FACTORED else _iterated
+    inverse, last_fall = None, np.inf
     for _ in range(MAX_STEPS):
         gradient = problem.gradient(theta, probabilities).ravel()
-        if factor is not None:
-            step = lapack.dpotrs(factor, gradient)[0]
-        if factor is None or step @ gradient > max(STILL_QUICK * last_fall, TOLERANCE):
-            factor, singular = lapack.dpotrf(problem.hessian(probabilities).T, overwrite_a=True)
-            if singular:
+        if inverse is not None:
+            step = inverse(gradient)
+        if inverse is None or step @ gradient > max(STILL_QUICK * last_fall, TOLERANCE):
+            if (inverse := invert(problem, probabilities)) is None:
                 break
-            step = lapack.dpotrs(factor, gradient)[0]
+            step = inverse(gradient)
         last_fall = step @ gradient
         if last_fall < TOLERANCE:
             return Solution(problem, theta, objective, probabilities, converged=True)
+        step = step.reshape(theta.shape)
         # Halving ends, if only because a small enough step changes nothing.
-        while (tried := problem.at(theta - step.reshape(theta.shape)))[0] > objective + 1e-9:
+        while (tried := problem.at(theta - step))[0] > objective + 1e-9:
             step = step / 2
-        theta, (objective, probabilities) = theta - step.reshape(theta.shape), tried
+        theta, (objective, probabilities) = theta - step, tried
+        if invert is _iterated:  # an old Hessian is no cheaper than a new one
+            inverse = None
     return Solution(problem, theta, objective, probabilities, converged=False)
+
+
+Inverse = Callable[[np.ndarray], np.ndarray]
+
+
+def _factored(problem: Problem, probabilities: np.ndarray) -> Inverse | None:
+    """Division by the Hessian, through its Cholesky factor; None if it is singular."""
+    factor, singular = lapack.dpotrf(problem.hessian(probabilities).T, overwrite_a=True)
+    return None if singular else lambda gradient: lapack.dpotrs(factor, gradient)[0]
+
+
+def _iterated(problem: Problem, probabilities: np.ndarray) -> Inverse:
+    """Rough division by the Hessian, by conjugate gradients scaled with its diagonal."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    contrasts, design = problem.contrasts, problem.design
+
+    def times_hessian(direction: np.ndarray) -> np.ndarray:
+        direction = direction.reshape(len(contrasts), -1)
+        changes = contrasts.T @ (direction @ design)
+        changes = probabilities * (changes - (probabilities * changes).sum(axis=0))
+        return (contrasts @ changes @ design.T + direction * problem.penalties).ravel()
+
+    variances = contrasts**2 @ probabilities - (contrasts @ probabilities) ** 2
+    diagonal = (variances @ (design**2).T + problem.penalties).ravel()
+    hessian = LinearOperator((len(diagonal),) * 2, times_hessian, dtype=float)
+    scaling = diags_array(1 / diagonal.clip(min=1e-12))
+    return lambda gradient: cg(hessian, gradient, rtol=0.01, M=scaling)[0]
 
 
 def separates(problem: Problem) -> bool:

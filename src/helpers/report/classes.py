@@ -24,7 +24,8 @@ def _draw_grid(ax: Axes, numbers: pd.DataFrame, shades: np.ndarray) -> None:
                 column, row, f"{number:.0f}", ha="center", va="center", color=colour, size=8
             )
             text.set_in_layout(False)
-    across, down = ([fill(str(name), 22) for name in names] for names in numbers.axes[::-1])
+    across = [fill(str(name), 32) for name in numbers.columns]
+    down = [fill(str(name), 22) for name in numbers.index]
     ax.set_xticks(range(len(across)), across, rotation=40, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(len(down)), down)
     ax.tick_params(length=0, labelsize=8)
@@ -127,8 +128,9 @@ def masking_figure(masked: pd.DataFrame) -> Figure:
         own = own.droplevel(0)
         left.plot(own["kappa"], marker=shape, ms=4, label=strategy)
         right.plot(own["mean probability of the call"] - own["accuracy"], marker=shape, ms=4)
+    left.set_ylim(bottom=min(0, left.get_ylim()[0]))
     right.axhline(0, color=GREY, ls="--", lw=1, zorder=0)
-    for ax, label in ((left, "Kappa"), (right, "Mean probability of the call − accuracy")):
+    for ax, label in ((left, "Kappa"), (right, "Mean probability − accuracy")):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.set(xlabel="Stains of the panel hidden", ylabel=label)
     figure.legend(loc="outside lower center", ncols=2, fontsize=8)

@@ -11,7 +11,7 @@ from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Classes
 from helpers.errors import InputError, listing, suggest
 from helpers.formats.cells import fold
-from helpers.studies.ihc.paper import SECOND_READING, STAINS, SUBTYPES, Parameters
+from helpers.studies.ihc.paper import HIGH_GRADE, LOW_GRADE, SECOND_READING, STAINS, Parameters
 
 #: Elimination refits a model for each marker at each stage; this is a method for panels.
 MAX_MARKERS = 100
@@ -45,14 +45,15 @@ class Cases:
         table.loc["Analysed"] = [cohort.n_patients for cohort in self.series.values()]
         return table.rename_axis("stage")
 
-    def described(self, columns: Sequence[str]) -> tuple[pd.DataFrame, pd.Categorical]:
-        """The diagnosis and those of `columns` that exist, and the series, of all cases."""
+    def described(self, columns: Sequence[str]) -> tuple[pd.DataFrame, pd.Categorical | None]:
+        """Every case's diagnosis and those of `columns` that exist; its series, if several."""
         frames = [
             cohort.clinical.filter(columns).assign(subtype=diagnoses(cohort))
             for cohort in self.series.values()
         ]
         names = np.repeat(list(self.series), [len(frame) for frame in frames])
-        return pd.concat(frames, ignore_index=True), pd.Categorical(names, list(self.series))
+        series = pd.Categorical(names, list(self.series)) if len(frames) > 1 else None
+        return pd.concat(frames, ignore_index=True), series
 
 
 def classes_of(cohort: Cohort) -> Classes:
@@ -113,6 +114,11 @@ def _higher_reading(cohort: Cohort, markers: Sequence[str], development: Cohort)
     readings = [cohort.layers[name] for name in (STAINS, SECOND_READING) if name in cohort.layers]
     for reading in readings:
         _check_scale(reading, scale, cohort.name)
+        if stray := [name for name in reading.values if name not in first.values]:
+            raise InputError(
+                f"Layer {SECOND_READING!r} of {cohort.name} has {listing(stray)}, which "
+                f"{STAINS!r} lacks. Name the markers alike in both."
+            )
     aligned = [r.values.reindex(index=cohort.patients, columns=markers) for r in readings]
     higher = pd.DataFrame(np.fmax.reduce(np.array(aligned, float)), cohort.patients, markers)
     return replace(cohort, layers={STAINS: Layer(higher, scale)})
@@ -148,8 +154,8 @@ def _learnable(cohort: Cohort) -> tuple[str, ...]:
     subtypes = tuple(diagnoses(cohort).remove_unused_categories().categories)
     if not 2 <= len(subtypes) <= MAX_CLASSES:
         raise InputError(
-            f"The {cohort.n_patients} usable cases of {cohort.name} have {len(subtypes)} diagnoses, "
-            f"and the study needs 2 to {MAX_CLASSES}. Check the outcome column, or name "
+            f"The {cohort.n_patients} usable cases of {cohort.name} have {len(subtypes)} "
+            f"diagnoses, and the study needs 2 to {MAX_CLASSES}. Check the outcome column, or name "
             "better-filled markers with the parameter `markers`."
         )
     return subtypes
@@ -203,7 +209,7 @@ def merged_subtypes(cohort: Cohort, merge: Sequence[str] | None) -> tuple[str, .
     for name in merge or ():
         if fold(name) not in by_folded:
             raise InputError(f"There is no subtype {name!r} to merge. {suggest(name, labels)}")
-    wanted = {fold(name) for name in merge or (SUBTYPES[0], SUBTYPES[-1])}
+    wanted = {fold(name) for name in merge or (HIGH_GRADE, LOW_GRADE)}
     found = tuple(label for label in labels if fold(label) in wanted)
     return found if 2 <= len(found) < len(labels) else ()
 

@@ -10,7 +10,7 @@ from helpers.evaluation.results import Evaluation
 from helpers.studies.claims import Above, Below, Claim, Within
 from helpers.studies.ihc.equations import Equation
 from helpers.studies.ihc.paper import CONFIDENT, COSP_MARKERS, SUBTYPES
-from helpers.studies.ihc.steps import CUT_OFFS, USUAL_CUT_OFF
+from helpers.studies.ihc.steps import cut_offs
 
 
 def claims(
@@ -20,7 +20,8 @@ def claims(
 
     A kappa is reproduced if it is within two of the paper's standard errors.
     """
-    first, second = [*leak_free, None][:2]
+    first, *later = leak_free
+    second = later[0] if later else None
     refitted = next((name for name, equation in equations.items() if equation.merged), None)
     validation = next((s for _, s in agreement.index if s not in leak_free), None)
 
@@ -40,7 +41,7 @@ def claims(
             text, f"{paper} ± {error}", Within(paper, 2 * error), ours, ours, note="external"
         )
 
-    panel = set(equations[first or ""].panel)
+    panel = set(equations[first].panel)
     shared = len(panel & set(equations[second].panel)) if second else None
     confident = found(first, validation, "accuracy if confident")
     return [
@@ -50,7 +51,7 @@ def claims(
             "Lowest AUC of a subtype",
             "at least 0.95",
             Above(0.95),
-            equations[first or ""].aucs.loc[len(panel)].min(),
+            equations[first].aucs.loc[len(panel)].min(),
             note="apparent, and the stopping rule itself",
         ),
         own("Kappa, archival cohort", first, 0.88, 0.02),
@@ -70,7 +71,7 @@ def claims(
 
 
 def _from_the_text() -> list[Claim]:
-    tiers = [1 + len(CUT_OFFS.get(marker.casefold(), USUAL_CUT_OFF)) for marker in COSP_MARKERS]
+    tiers = [1 + len(cut_offs(marker)) for marker in COSP_MARKERS]
     errors, confident_errors = 5, 64 - 60
     lowest_mean = (
         confident_errors * CONFIDENT + (errors - confident_errors) / len(SUBTYPES)

@@ -7,7 +7,7 @@ from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.classes import Calls
 from helpers.evaluation.evaluator import refit
 from helpers.evaluation.protocols import Arm
-from helpers.evaluation.splits import Splitter
+from helpers.evaluation.splits import KFold
 from helpers.models.partial_panel import PartialPanel
 from helpers.models.recipe import Recipe
 from helpers.studies.ihc.cases import classes_of
@@ -21,7 +21,7 @@ STRATEGIES = (
 )
 
 
-def masking_test(cohort: Cohort, model: Recipe, splitter: Splitter, *, seed: int) -> pd.DataFrame:
+def masking_test(cohort: Cohort, model: Recipe, splitter: KFold, *, seed: int) -> pd.DataFrame:
     """Kappa and calibration by strategy and number of stains hidden, over the first repeat.
 
     The panel, the equation and the staining rates all come from the training folds. A panel with
@@ -29,9 +29,8 @@ def masking_test(cohort: Cohort, model: Recipe, splitter: Splitter, *, seed: int
     """
     outcome, rng = classes_of(cohort), np.random.default_rng(seed)
     shape = (len(STRATEGIES), MOST_HIDDEN + 1, len(outcome), len(outcome.labels))
-    probabilities, tested = np.empty(shape), np.zeros(len(outcome), dtype=bool)
-    fold = 0
-    while not tested.all():
+    probabilities = np.empty(shape)
+    for fold in range(min(splitter.folds, outcome.n_scarce)):
         fitted, split = refit(cohort, Arm(model), splitter, seed=seed, fold=fold)
         panel, scores = (
             PartialPanel.of(fitted, outcome, split.train),
@@ -43,7 +42,6 @@ def masking_test(cohort: Cohort, model: Recipe, splitter: Splitter, *, seed: int
             for n_hidden in range(MOST_HIDDEN + 1):
                 guesses = _guesses(panel, scores[case], order[:n_hidden], commonest)
                 probabilities[:, n_hidden, case] = guesses
-        tested[split.test], fold = True, fold + 1
     rows = {}
     for strategy, by_hidden in zip(STRATEGIES, probabilities, strict=True):
         for n_hidden, calls in enumerate(Calls(outcome, own) for own in by_hidden):

@@ -21,12 +21,11 @@ CONFIDENT = 0.8
 
 #: The layers: the stains, and a second pathologist's reading of them if there is one.
 STAINS, SECOND_READING = "ihc", "ihc_second_reader"
-#: Every role is optional.
 ROLES = {
-    "second_diagnosis": "a second pathologist's diagnosis; a case where it differs is excluded",
-    "specimen_age": "years from fixation to staining",
-    "age": "age at diagnosis, for the clinical model",
-    "stage": "stage, for the clinical model",
+    "second_diagnosis": "a second pathologist's diagnosis, to exclude disputed cases (optional)",
+    "specimen_age": "years from fixation to staining (optional)",
+    "age": "age at diagnosis, for the clinical model (optional)",
+    "stage": "stage, for the clinical model (optional)",
 }
 CLINICAL_PREDICTORS = ("age", "stage")
 

@@ -71,15 +71,15 @@ SERIES = (
 def simulate(parameters: paper.Parameters) -> Cohort:
     """The archival series before any exclusion, with the other two as its validation cohorts."""
     streams = np.random.default_rng(parameters.seed).spawn(len(SERIES))
-    archival, *others = map(_series, SERIES, streams)
+    archival, *others = map(simulate_series, SERIES, streams)
     return replace(
         archival,
         validation={other.name: other for other in others},
-        truth={"markers": paper.COSP_MARKERS},
+        truth={"markers": paper.COSP_MARKERS, "fades_fastest": max(FADING, key=FADING.__getitem__)},
     )
 
 
-def _series(series: Series, rng: np.random.Generator) -> Cohort:
+def simulate_series(series: Series, rng: np.random.Generator) -> Cohort:
     n_lost, five = series.n_disputed + series.n_incomplete, np.array(series.counts[:5])
     lost = rng.choice(len(five), n_lost, p=five / five.sum())
     codes = np.append(lost, np.repeat(range(len(DIAGNOSES)), series.counts))

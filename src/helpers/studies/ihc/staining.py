@@ -27,6 +27,10 @@ def scores_of(stains: Recipe, cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(columns, cohort.patients)
 
 
+def constant_markers(stains: Recipe, cohort: Cohort) -> list[str]:
+    return [str(name) for name, score in scores_of(stains, cohort).items() if score.nunique() == 1]
+
+
 def _marks(scores: pd.DataFrame) -> pd.DataFrame:
     """Whether each stain is positive; a three-tier stain has a column for each abnormal tier."""
     marks = {}

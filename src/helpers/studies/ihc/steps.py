@@ -1,5 +1,6 @@
 """The paper's steps: score the stains, eliminate markers, fit the equation."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.layers import Scale
 from helpers.cohorts.outcomes import Classes
 from helpers.evaluation.classes import class_aucs
 from helpers.evaluation.results import Result
@@ -23,9 +25,15 @@ from helpers.studies.ihc.paper import CLINICAL_PREDICTORS, STAINS
 
 TWO_TIERS = ("negative", "positive")
 TP53_TIERS = ("absent", "1-50%", "over 50%")
-#: The percentages above which a score rises, by the marker's usual names.
-CUT_OFFS = {"tp53": (0.0, 50.0), "p53": (0.0, 50.0), "cdkn2a": (75.0,), "p16": (75.0,)}
-USUAL_CUT_OFF = (1.0,)
+STAIN_SCALES = ("percent", "binary", "dosage")
+
+
+def cut_offs(marker: str) -> tuple[float, ...]:
+    """The percentages above which a marker's score rises. It may go by its protein's name."""
+    words = set(re.split(r"[\W_]+", marker.casefold()))
+    if words & {"tp53", "p53"}:
+        return (0.0, 50.0)
+    return (75.0,) if words & {"cdkn2a", "p16", "p16ink4a"} else (1.0,)
 
 
 def marker_name(column: str) -> str:
@@ -36,18 +44,17 @@ def marker_name(column: str) -> str:
 class ScoreStains(Step):
     """Positive is above 1% of cells, or above 75% for CDKN2A; TP53 has three unordered tiers.
 
-    With `already_scored` the values are the scores themselves: 0, 1 and, for TP53, 2.
+    On the scale "binary" the values are scores already; on "dosage" TP53's may also be 2.
     """
 
-    already_scored: bool = False
+    scale: Scale = "percent"
     sees: Sees = field(default=Sees.NOTHING, kw_only=True)
     kind: ClassVar[str] = "scoring"
 
     def fit(self, training: Training) -> Learned:
-        names = [marker_name(name).strip().casefold() for name in training.table.names]
-        edges = [CUT_OFFS.get(name, USUAL_CUT_OFF) for name in names]
-        if self.already_scored:
-            edges = [(0.0, 1.0)[: len(own)] for own in edges]
+        edges = [cut_offs(marker_name(name)) for name in training.table.names]
+        if self.scale != "percent":
+            edges = [(0.0, 1.0)[: len(own) if self.scale == "dosage" else 1] for own in edges]
         labels = tuple(TWO_TIERS if len(own) == 1 else TP53_TIERS for own in edges)
         return Learned((Bin(tuple(edges), labels),))
 
@@ -66,9 +73,24 @@ class ScoreAtMedian(Step):
 def scored_stains(cohort: Cohort, markers: tuple[str, ...] | None = None) -> Recipe:
     """The cohort's markers as categories, by the rule that suits their scale."""
     scale = cohort.layer(STAINS).scale
-    if scale in ("percent", "binary", "dosage"):
-        return layer(STAINS, markers).then(ScoreStains(already_scored=scale != "percent"))
+    if scale in STAIN_SCALES:
+        return layer(STAINS, markers).then(ScoreStains(scale))
     return layer(STAINS, markers).then(ScoreAtMedian(sees=Sees.DEVELOPMENT))
+
+
+def scoring_rule(cohort: Cohort) -> str:
+    """How this cohort's markers were scored, so that a misread name shows."""
+    stains = cohort.layer(STAINS)
+    if stains.scale not in STAIN_SCALES:
+        return f"The values are {stains.scale}, not percent stained: positive is above the median."
+    if stains.scale != "percent":
+        return "The values are taken as scores, and no cut-off is applied."
+    special = [
+        f"{marker} above {' and '.join(f'{edge:g}%' for edge in cut_offs(marker))}"
+        for marker in stains.values
+        if cut_offs(marker) != cut_offs("")
+    ]
+    return f"Scores rise above 1% of cells. Exceptions here: {'; '.join(special) or 'none'}."
 
 
 def clinical_recipe(cohort: Cohort) -> Recipe | None:
