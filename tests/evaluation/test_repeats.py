@@ -65,6 +65,16 @@ def test_a_tiny_job_starts_no_workers():
         assert set(run_repeats(lambda _: os.getpid(), 20, "")) == {os.getpid()}
 
 
+def test_workers_end_when_their_run_is_killed():
+    code = (
+        "import os, joblib; from helpers.runs.workers import engage; workers = engage(2, None)\n"
+        "joblib.Parallel()(joblib.delayed(abs)(i) for i in range(4)); os.kill(os.getpid(), 9)"
+    )
+    # Workers inherit the pipes, so one that stayed would keep this waiting.
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert ran.returncode == -signal.SIGKILL
+
+
 def test_only_missing_or_damaged_repeats_are_done_again(tmp_path):
     task = resampler(log := tmp_path / "log")
     whole = run_repeats(task, 5, "")

@@ -114,7 +114,9 @@ def test_a_killed_run_leaves_earlier_results_and_resumes(launch, folder, how):
     kernels = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(how)
     # The pipes close only when the kernel, which shares them, has ended too.
-    assert ended(process).status == (130 if how == signal.SIGTERM else -how)
+    killed = ended(process)
+    assert killed.status == (130 if how == signal.SIGTERM else -how)
+    assert "Traceback" not in killed.err
     assert kernels and results(folder) == before
 
     (folder / "hold").unlink()

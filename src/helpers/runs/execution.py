@@ -1,10 +1,15 @@
 """Executing one notebook with papermill."""
 
 import ast
+import logging
 import os
 import re
+import signal
+import subprocess
 import tempfile
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,31 +59,30 @@ def execute(
             for heading in re.findall(r"^## +(.+)", cell.source, re.MULTILINE):
                 on_section(heading)
 
-    sockets = tempfile.TemporaryDirectory()
-    try:
-        executed = papermill.execute_notebook(
-            notebook,
-            None,
-            dict(parameters),
-            kernel_name="python3",
-            progress_bar=False,
-            start_timeout=KERNEL_START_SECONDS,
-            kernel_manager_class=_own_python(environment, Path(sockets.name)),
-            on_cell_start=announce,
-            store_widget_state=False,
-            # Progress bars go to the kernel's own standard error, which is the user's.
-            extra_arguments=["--IPKernelApp.capture_fd_output=False"],
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == InputError.__name__:
-            raise InputError(error.evalue) from None
-        raise NotebookError(_TERMINAL_COLOUR.sub("", "\n".join(error.traceback))) from None
-    except DeadKernelError:
-        raise NotebookError(
-            "The notebook's process died, most often for lack of memory. Try fewer --jobs."
-        ) from None
-    finally:
-        sockets.cleanup()
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)  # what it logs, it also raises
+    with _kernel_manager(environment) as manager:
+        try:
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                dict(parameters),
+                kernel_name="python3",
+                progress_bar=False,
+                start_timeout=KERNEL_START_SECONDS,
+                kernel_manager_class=manager,
+                on_cell_start=announce,
+                store_widget_state=False,
+                # Progress bars go to the kernel's own standard error, which is the user's.
+                extra_arguments=["--IPKernelApp.capture_fd_output=False"],
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            raise NotebookError(_TERMINAL_COLOUR.sub("", "\n".join(error.traceback))) from None
+        except DeadKernelError:
+            raise NotebookError(
+                "The notebook's process died, most often for lack of memory. Try fewer --jobs."
+            ) from None
     # A widget is nothing without its kernel; readers get its plain text instead.
     for cell in executed.cells:
         for output in cell.get("outputs", []):
@@ -86,16 +90,38 @@ def execute(
     return executed
 
 
-def _own_python(environment: Mapping[str, str], sockets: Path) -> type[AsyncKernelManager]:
+@contextmanager
+def _kernel_manager(environment: Mapping[str, str]) -> Iterator[type[AsyncKernelManager]]:
+    """A class that starts a kernel on this Python. An interruption ends that kernel."""
+    kernels: list[subprocess.Popen] = []
+    interrupted = threading.Event()
+
     class Manager(AsyncKernelManager):
         def __init__(self, **settings: Any) -> None:
             # A kernel that the user installed as "python3" may belong to another environment.
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **settings)
             if os.name == "posix":
                 # No port for two runs to race for, or for other users to listen on.
-                self.transport, self.ip = "ipc", str(sockets / "kernel")
+                self.transport, self.ip = "ipc", str(Path(sockets, "kernel"))
 
         async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(env={**os.environ, **environment}, **settings)
+            # joblib would warn of each file that it clears up after an interrupted kernel.
+            quiet = {"PYTHONWARNINGS": "ignore:resource_tracker"}
+            await super().start_kernel(env={**quiet, **os.environ, **environment}, **settings)
+            kernels.append(self.provisioner.process)  # type: ignore[union-attr]
 
-    return Manager
+    def interrupt(*_: object) -> None:
+        # Raised inside papermill's event loop, the interruption would strand its tasks, noisily.
+        interrupted.set()
+        if not kernels:
+            raise KeyboardInterrupt
+        kernels[0].terminate()
+
+    with tempfile.TemporaryDirectory() as sockets, ExitStack() as handlers:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            handlers.callback(signal.signal, number, signal.signal(number, interrupt))
+        try:
+            yield Manager
+        finally:
+            if interrupted.is_set():
+                raise KeyboardInterrupt

@@ -1,8 +1,12 @@
 """Who does the repeats: this process, local workers or a Dask cluster."""
 
-from contextlib import ExitStack
+import os
+import threading
+import time
+from contextlib import ExitStack, suppress
 
 import joblib
+import psutil
 import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which can be limited once loaded)
 from threadpoolctl import threadpool_limits
 
@@ -25,9 +29,27 @@ def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
             stack.enter_context(joblib.parallel_config(_dask_backend(), n_jobs=-1))
         else:
             stack.enter_context(
-                joblib.parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1)
+                joblib.parallel_config(
+                    "loky",
+                    n_jobs=jobs or -1,
+                    inner_max_num_threads=1,
+                    initializer=_end_with,
+                    initargs=(os.getpid(),),
+                )
             )
         return stack.pop_all()
+
+
+def _end_with(pid: int) -> None:
+    """In a worker: the workers of a killed run would stay, and keep its data in shared memory."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _connect(scheduler: str, stack: ExitStack) -> None:
