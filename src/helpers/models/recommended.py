@@ -1,0 +1,138 @@
+"""Our own model: the clinical variables first, then whichever layers earn a place.
+
+Its constants were fixed on simulations. Changing one after seeing a real cohort's result would make
+every figure reported for that cohort the best of several.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.outcomes import Binary, Classes, Outcome, Survival
+from helpers.models import net
+from helpers.models.folds import stratified_folds
+from helpers.models.hazard import log_cumulative_hazard
+from helpers.models.layer_search import LayerScore, search_layer
+from helpers.models.multinomial_step import Multinomial
+from helpers.models.recipe import Learned, Recipe, Step, Training, join, layer
+from helpers.models.size_factors import NormaliseCounts
+from helpers.models.steps import Impute, TakeLog, complete_values
+from helpers.models.table import Table
+from helpers.models.transforms import Linear
+
+#: A Laplace prior with this rate on each standardised clinical coefficient. It does not grow with
+#: the cohort, so it only trims terms that the data hardly support.
+CLINICAL_PENALTY = 4.0
+#: For several classes: a normal prior with a standard deviation of 1.
+CLASS_PENALTY = 1.0
+FOLDS = 5
+
+
+def recommended(clinical: Recipe | None, layers: Mapping[str, Recipe]) -> Recipe:
+    """The model of encoded, imputed clinical variables and of prepared layers, by their names."""
+    parts = [*([clinical] if clinical else []), *layers.values()]
+    return join(*parts).then(ClinicalFirst(tuple(layers)))
+
+
+def prepared(cohort: Cohort, name: str) -> Recipe:
+    """A layer made fit for a linear model: imputed, and normalised and logged if its scale asks."""
+    measured, recipe = cohort.layer(name), layer(name)
+    others = (other.layers[name] for other in cohort.validation.values() if name in other.layers)
+    if any(np.isnan(each.values.to_numpy().sum()) for each in (measured, *others)):
+        recipe = recipe.then(Impute())
+    if measured.scale == "counts":
+        recipe = recipe.then(NormaliseCounts())
+    return recipe.then(TakeLog()) if measured.scale in ("counts", "linear") else recipe
+
+
+@dataclass(frozen=True)
+class ClinicalFirst(Step):
+    """Columns named `layer:feature` belong to one of `layers`; the rest are clinical.
+
+    A layer is kept if its evidence outweighs odds of one to the number of layers. Its held-out
+    score is then fitted beside the clinical variables, which shares out what correlated layers
+    have in common. Details: `evidence` by layer, and the layers `kept`.
+    """
+
+    layers: tuple[str, ...]
+    kind: ClassVar[str] = "fitting"
+
+    def fit(self, training: Training) -> Learned:
+        values = complete_values(training.table)
+        owners = np.array([name.partition(":")[0] for name in training.table.names], dtype=str)
+        is_clinical = ~np.isin(owners, self.layers)
+        clinical = values[:, is_clinical]
+        alone, converged = _barely_penalised(clinical, training)
+        blocks = {name: np.flatnonzero(owners == name) for name in self.layers if name in owners}
+        scores = _search(training, blocks, clinical, clinical @ alone.weights + alone.intercepts)
+
+        kept = [name for name in scores if scores[name].evidence > np.log(len(scores))]
+        model, slopes = alone, []
+        while kept:
+            stacked = np.hstack([clinical, *(scores[name].held_out for name in kept)])
+            joint, converged = _barely_penalised(stacked, training)
+            slopes = np.split(joint.weights[clinical.shape[1] :], len(kept))
+            # A held-out score that points the wrong way was luck, or repeats another layer.
+            useful = [name for name, slope in zip(kept, slopes, strict=True) if slope.trace() > 0]
+            if useful == kept:
+                model = joint
+                break
+            kept = useful
+
+        weights = np.zeros((len(owners), len(model.outputs)))
+        weights[is_clinical] = model.weights[: clinical.shape[1]]
+        for name, slope in zip(kept, slopes, strict=False):
+            weights[blocks[name]] = scores[name].weights @ slope
+        evidence = {name: score.evidence for name, score in scores.items()}
+        details = {"evidence": evidence, "kept": tuple(kept), "converged": converged}
+        return Learned((replace(model, weights=weights),), details)
+
+
+def _search(
+    training: Training, blocks: Mapping[str, np.ndarray], clinical: np.ndarray, fitted: np.ndarray
+) -> dict[str, LayerScore]:
+    outcome = training.outcome_as(Binary, Classes, Survival)
+    if not blocks or outcome.n_scarce < FOLDS:
+        return {}
+    residuals, information = _residuals(outcome, fitted)
+    folds = stratified_folds(outcome.strata, FOLDS, training.rng)
+    return {
+        name: search_layer(
+            training.table.values.take(columns, axis=1), clinical, residuals, information, folds
+        )
+        for name, columns in blocks.items()
+    }
+
+
+def _barely_penalised(values: np.ndarray, training: Training) -> tuple[Linear, bool]:
+    outcome = training.outcome_as(Binary, Classes, Survival)
+    if not isinstance(outcome, Classes):
+        path = net.fit_path(values, outcome.y, lambdas=[CLINICAL_PENALTY / len(values)])
+        return Linear.score(path.coefs[0], path.intercepts[0]), path.converged
+    centres = values.mean(axis=0)
+    spreads = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)
+    table = Table.of((values - centres) / spreads, [""] * len(spreads))
+    learned = Multinomial((CLASS_PENALTY,)).fit(replace(training, table=table))
+    (linear,) = learned.transforms
+    assert isinstance(linear, Linear)
+    weights = linear.weights / spreads[:, None]
+    linear = Linear(weights, linear.intercepts - centres @ weights, linear.outputs)
+    return linear, learned.details["converged"]
+
+
+def _residuals(outcome: Outcome, scores: np.ndarray) -> tuple[np.ndarray, float]:
+    """Observed less expected events (patients × outputs), and their mean variance."""
+    if isinstance(outcome, Survival):
+        baseline = log_cumulative_hazard(outcome, scores[:, 0], outcome.time)
+        expected = np.exp(baseline[:, None] + scores)
+        return outcome.event[:, None] - expected, float(expected.mean())
+    if isinstance(outcome, Binary):
+        observed, expected = outcome.event[:, None], expit(scores)
+    else:
+        observed, expected = np.eye(scores.shape[1])[outcome.codes], softmax(scores, axis=1)
+    free = max(scores.shape[1] - 1, 1)  # the probabilities of the classes sum to one
+    return observed - expected, float((expected * (1 - expected)).sum(axis=1).mean() / free)
