@@ -17,7 +17,7 @@ from helpers.report.survival import survival_figure
 
 CAUTION = (
     "A cut-off chosen by eye here has seen these patients' outcomes, so the figures at it are "
-    "no longer leak-free. Fix it, then test it on other patients."
+    "no longer leak-free. Settle on one, then test it on other patients."
 )
 
 
@@ -51,7 +51,8 @@ class CutOffSlider(widgets.VBox):
             description="Cut-off, %",
             layout={"width": "min(100%, 36em)"},
         )
-        self.figures = widgets.HTML()
+        self.figures = widgets.HTML(layout={"width": "fit-content"})
+        self.figures.add_class("jp-RenderedHTMLCommon")  # JupyterLab's own look for tables
         self.curves = widgets.Image(layout={"max_width": "min(100%, 36em)"})
         heading = f"<b>{escape(self._title)}</b>: {escape(label)}, out of sample"
         shown = [self.figures] if isinstance(self._outcome, Binary) else [self.figures, self.curves]
