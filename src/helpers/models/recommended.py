@@ -76,8 +76,11 @@ class ClinicalFirst(Step):
             stacked = np.hstack([clinical, *(scores[name].held_out for name in kept)])
             joint, converged = _barely_penalised(stacked, training)
             slopes = np.split(joint.weights[clinical.shape[1] :], len(kept))
-            # A held-out score that points the wrong way was luck, or repeats another layer.
-            useful = [name for name, slope in zip(kept, slopes, strict=True) if slope.trace() > 0]
+            useful = [
+                name
+                for name, slope in zip(kept, slopes, strict=True)
+                if _agrees(scores[name], slope)
+            ]
             if useful == kept:
                 model = joint
                 break
@@ -90,6 +93,12 @@ class ClinicalFirst(Step):
         evidence = {name: score.evidence for name, score in scores.items()}
         details = {"evidence": evidence, "kept": tuple(kept), "converged": converged}
         return Learned((replace(model, weights=weights),), details)
+
+
+def _agrees(score: LayerScore, slope: np.ndarray) -> bool:
+    """A held-out score that the joint fit turns round was luck, or repeats another layer."""
+    centred = score.held_out - score.held_out.mean(axis=0)
+    return bool(np.vdot(centred, centred @ slope) > 0)
 
 
 def _search(
