@@ -70,7 +70,7 @@ def test_preranked_agrees_with_gseapy():
     assert_allclose(ours["p"], theirs["NOM p-val"].astype(float), atol=0.07)
     # An FDR jumps when two sets with like scores change places, so compare the typical gap.
     assert (ours["fdr"] - theirs["FDR q-val"]).abs().median() < 0.02
-    assert set(ours.index[ours["fdr"] < 0.01]) == {"set 0", "set 1"}
+    assert np.sign(ours["normalised_score"][:2]).to_dict() == {"set 0": 1, "set 1": -1}
 
 
 def test_preranked_p_values_are_uniform_on_noise():

@@ -76,7 +76,7 @@ def fine_gray(outcome: CompetingRisks, covariates: pd.DataFrame, cause: str) -> 
     margin = norm.ppf(0.975) * se
     return table.assign(
         hazard_ratio=np.exp(coef),
-        lower=np.exp(coef - margin),
-        upper=np.exp(coef + margin),
+        low=np.exp(coef - margin),
+        high=np.exp(coef + margin),
         p=2 * norm.sf((coef / se).abs()),
     )

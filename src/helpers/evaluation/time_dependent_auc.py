@@ -137,5 +137,5 @@ def _with_interval(
 ) -> pd.DataFrame:
     se = influence.std(axis=1, ddof=1) / np.sqrt(influence.shape[1])
     margin = norm.ppf(0.975) * se
-    columns = {name: estimate, "se": se, "lower": estimate - margin, "upper": estimate + margin}
+    columns = {name: estimate, "se": se, "low": estimate - margin, "high": estimate + margin}
     return pd.DataFrame(columns, index)
