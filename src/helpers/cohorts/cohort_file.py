@@ -48,6 +48,9 @@ def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Coh
                 words = Vocabulary(own, patients.table.columns, roles or {}, development=section)
                 other = _build(own.name or name, own, patients, words, files)
                 validation[name] = _in_terms_of(other, cohort)
+    if section.simulated:
+        cohort = replace(cohort, kind="simulated")
+        validation = {name: replace(other, kind="simulated") for name, other in validation.items()}
     return replace(cohort, validation=validation, files=(path, *files.used))
 
 

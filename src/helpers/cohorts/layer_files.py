@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from helpers.cohorts.layers import Layer, Scale
+from helpers.cohorts.layers import Layer, Scale, unlogged
 from helpers.cohorts.samples import SampleMatcher, SampleSheet
 from helpers.cohorts.schema import CohortSection, LayerSection, TableSection
 from helpers.cohorts.user_files import UserFiles, portal_sheet
@@ -47,7 +47,7 @@ def read_layer(
         matrix = _read(section, files, matcher)
         matrix, notes = _one_sample_each(matrix, matcher, clinical.index, section.file)
     if section.stored_as:
-        matrix = Matrix(_unlogged(matrix.values, scale), matrix.features)
+        matrix = Matrix(unlogged(matrix.values, scale), matrix.features)
     matrix, renamed = tidy_features(matrix, repeats="sum" if scale == "counts" else "mean")
     if matrix.values.empty and scale != "binary":
         raise InputError(f"It has no values under a feature's name. {' '.join(renamed)}")
@@ -175,13 +175,6 @@ def _one_sample_each(
     values = matrix.values.to_numpy()[[choice.rows[patient] for patient in assayed]]
     chosen = pd.DataFrame(values, assayed, matrix.values.columns, copy=False)
     return Matrix(chosen, matrix.features), choice.notes
-
-
-def _unlogged(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    if (highest := values.max(axis=None)) > 64:
-        raise InputError(f"It holds {highest:g}, which is no log2 value. Remove `stored_as`.")
-    plain = np.exp2(values) - 1
-    return plain.round() if scale == "counts" else plain
 
 
 def _check_not_rescaled(values: np.ndarray, scale: Scale) -> None:

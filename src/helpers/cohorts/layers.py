@@ -59,3 +59,11 @@ class Layer:
         if assayed.equals(self.values.index):
             return self
         return replace(self, values=self.values.loc[assayed])
+
+
+def unlogged(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """Values stored as log2(x + 1), as UCSC Xena stores them, back on `scale`."""
+    if (highest := values.max(axis=None)) > RANGES["log2"][1]:
+        raise InputError(f"The values reach {highest:g}, so they are not stored as log2(x+1).")
+    plain = np.exp2(values) - 1
+    return plain.round() if scale == "counts" else plain

@@ -206,6 +206,8 @@ class CohortSection(Section):
 
 class CohortFile(CohortSection):
     version: int
+    #: Has every figure, table and model say so.
+    simulated: bool = False
     validation: dict[str, CohortSection] = {}
 
 
@@ -250,7 +252,7 @@ def load_cohort_file(path: Path) -> CohortFile:
         raise InputError(f"{path}: {_in_words(error)}") from error
 
 
-_NOT_INHERITED = ("version", "name", "source", "include", "tables", "validation")
+_NOT_INHERITED = ("version", "simulated", "name", "source", "include", "tables", "validation")
 
 
 def _inherit(development: dict[str, Any], own: Any) -> Any:
@@ -277,7 +279,11 @@ def _in_words(error: ValidationError) -> str:
         choices = context["expected"].split("'")[1::2]
         problem = f"{first['input']!r:.60} is not known. {suggest(str(first['input']), choices)}"
     else:
-        wanted = {"string_type": "one value", "tuple_type": "a value or a list"}
+        wanted = {
+            "string_type": "one value",
+            "tuple_type": "a value or a list",
+            "bool_parsing": "true or false",
+        }
         problem = f"expected {wanted.get(first['type'], '`key: value` lines')}, "
         problem += f"not {first['input']!r:.60}."
     return f"under {'.'.join(place)!r}, {problem}" if place else problem

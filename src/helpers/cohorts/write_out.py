@@ -38,7 +38,11 @@ def write_cohort(
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = _Draft(Path(scratch) / "cohort")
-        described = {"version": VERSION, **_cohort(cohort, draft, "")}
+        described = {
+            "version": VERSION,
+            "simulated": cohort.kind == "simulated",
+            **_cohort(cohort, draft, ""),
+        }
         if roles:
             described["roles"] = {role: role if role in cohort.clinical else None for role in roles}
         if cohort.validation:

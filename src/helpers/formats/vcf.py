@@ -47,8 +47,8 @@ def read_vcf(path: Path | str) -> Matrix:
         raise
     except Exception as error:  # cyvcf2 raises the bare class
         raise InputError(
-            f"{path} is not a valid VCF file after {len(names):,} variants ({error}). Look there for a "
-            "blank line, stray spaces or a cut."
+            f"{path} is not a valid VCF file after {len(names):,} variants ({error}). Look there "
+            "for a blank line, stray spaces or a cut."
         ) from error
     if not names:
         raise InputError(f"{path} holds no genotypes (GT) that passed its filters.")
