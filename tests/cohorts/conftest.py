@@ -23,7 +23,8 @@ def _assert_same_cohort(read, written):
         if layer.features is not None:
             _assert_same_table(read.layers[name].features, layer.features)
     for name, table in written.tables.items():
-        _assert_same_table(read.tables[name], table)
+        # A file cannot tell empty text from a missing value.
+        _assert_same_table(read.tables[name], table.mask(table.isin([""])))
     for name, other in written.validation.items():
         _assert_same_cohort(read.validation[name], other)
 

@@ -299,3 +299,10 @@ def test_a_date_is_a_date_or_a_year_but_not_a_spreadsheets_serial_number(read):
     assert list(read("date: Seen", patients=table.format(2020)).clinical["Seen"]) == [2019, 2020]
     with pytest.raises(InputError, match="'43525', which is not a date"):
         read("date: Seen", patients=table.format(43525))
+
+
+@pytest.mark.parametrize("line", ["date: Surgery", "roles: {date: Surgery}"])
+def test_the_date_key_and_a_studys_date_role_are_one(read, line):
+    cohort = read(line, roles={"date": "the date of surgery"})
+    assert cohort.design == {"date": "date"}
+    assert cohort.clinical["date"].idxmin() == "NA12878"

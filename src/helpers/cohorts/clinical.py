@@ -13,6 +13,10 @@ from helpers.formats.cells import as_levels, find_column, fold
 
 Value = TypeVar("Value")
 
+#: Keys of the cohort file that mean the same as a study's role of that name. Not so `site`,
+#: which in a study may be the site of the tumour.
+_ALSO_ROLES = ("batch", "date")
+
 
 class Vocabulary:
     """Finds the columns that a cohort file speaks of, by their headers or their roles.
@@ -30,30 +34,28 @@ class Vocabulary:
     ) -> None:
         self._headers, self._source = list(headers), section.clinical.file
         self._folded = {fold(header) for header in self._headers}
-        self._optional = set() if development is None else _mentioned(development) | {*roles}
-        self._optional |= {role for role, holds in roles.items() if "optional" in holds.lower()} - {
-            *section.roles
+        given = {
+            key: name for key in _ALSO_ROLES if key in roles and (name := getattr(section, key))
         }
+        given_roles: dict[str, str | None] = {**given, **section.roles}
+        self._optional: set[str | None] = {
+            role for role in roles if "optional" in roles[role].lower() and role not in given_roles
+        }
+        if development is not None:
+            self._optional |= {*roles, *_mentioned(development)}
         #: Role → header.
         self.roles: dict[str, str] = {}
-        for role in section.roles:
-            if roles and role not in roles:
-                raise InputError(
-                    f"Under 'roles', the study has no {role!r}. {suggest(role, roles)}"
-                )
         found = {}
-        for role in {**roles, **section.roles}:
-            header = section.roles.get(role, role)
-            if (
-                role not in section.roles
-                and role not in self._optional
-                and fold(role) not in self._folded
-            ):
+        for role in {**roles, **given_roles}:
+            if roles and role not in roles:
+                hint = suggest(role, roles)
+                raise InputError(f"Under 'roles', the study has no {role!r}. {hint}")
+            if role not in {*given_roles, *self._optional} and fold(role) not in self._folded:
                 raise InputError(
                     f"The study needs {role!r} ({roles[role].rstrip('.')}). Under 'roles', write "
                     f"`{role}: YOUR COLUMN`, or `{role}: null` if it was not recorded."
                 )
-            if header and (column := self.find(header, "roles")):
+            if (header := given_roles.get(role, role)) and (column := self.find(header, "roles")):
                 found[role] = column
         self.roles = found
         self.absent = [role for role in roles if role not in found]
@@ -98,6 +100,7 @@ def tidy_clinical(
     source = section.clinical.file
     named = {key: name for key in ("batch", "site", "date") if (name := getattr(section, key))}
     design = {key: column for key, name in named.items() if (column := words.find(name, key))}
+    design = {key: words.roles[key] for key in _ALSO_ROLES if key in words.roles} | design
     wanted = {*words.roles.values(), *design.values()}
     if used := [role for role, column in words.roles.items() if column in outcome_columns]:
         raise InputError(f"Under 'roles', {used[0]!r} is the outcome's own column. Name another.")

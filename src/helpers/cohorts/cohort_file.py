@@ -165,10 +165,12 @@ def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
     )
     categorical = development.clinical.select_dtypes("category").columns
     for name in categorical.intersection(clinical.columns):
-        known = list(development.clinical[name].cat.categories)
-        seen = as_levels(clinical[name])
-        new = seen[gather(seen, dict.fromkeys(known, ())).isna()].dropna().unique()
-        clinical[name] = gather(seen, dict.fromkeys([*known, *sorted(new)], ()))
+        known = {fold(level): level for level in development.clinical[name].cat.categories}
+        column = clinical[name]
+        column = column if column.dtype == "category" else as_levels(column)
+        seen = {fold(level): level for level in column.cat.categories}
+        levels = [level for key, level in (known | seen | known).items() if key in seen]
+        clinical[name] = gather(column, dict.fromkeys(levels, ()))
     outcome = in_terms_of(cohort.outcome, development.outcome, "It")
     return replace(cohort, clinical=clinical, outcome=outcome)
 

@@ -22,6 +22,10 @@ from helpers.formats.tables import ID_HEADER
 
 COHORT_FILE = "cohort.yml"
 
+_HEADING = """\
+# A cohort file to copy from: docs/own-cohort.md describes each key. When you put your own
+# patients in these files' place, change `name` and `source` and remove `simulated`.
+"""
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -38,31 +42,29 @@ def write_cohort(
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = _Draft(Path(scratch) / "cohort")
-        described = {
-            "version": VERSION,
-            "simulated": cohort.kind == "simulated",
-            **_cohort(cohort, draft, ""),
-        }
-        if roles:
-            described["roles"] = {role: role if role in cohort.clinical else None for role in roles}
+        development = _cohort(cohort, draft, "", roles or {})
+        described = {"version": VERSION, "simulated": cohort.kind == "simulated", **development}
         if cohort.validation:
             described["validation"] = {
-                # An empty key keeps a validation cohort from taking over the development cohort's.
-                name: dict.fromkeys(described.keys() & _INHERITED)
-                | _cohort(other, draft, f"{name}_")
+                name: _differences(_cohort(other, draft, f"{name}_", {}), development)
                 for name, other in cohort.validation.items()
             }
         text = yaml.safe_dump(
             described, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
         )
-        (draft.folder / COHORT_FILE).write_text(text, encoding="utf-8")
+        (draft.folder / COHORT_FILE).write_text(_HEADING + text, encoding="utf-8")
         folder.mkdir(exist_ok=True)
         for path in sorted(draft.folder.iterdir(), key=lambda path: path.name == COHORT_FILE):
             path.rename(folder / path.name)
     return folder / COHORT_FILE
 
 
-_INHERITED = {"layers", "batch", "site", "date"}
+def _differences(own: dict[str, Any], development: dict[str, Any]) -> dict[str, Any]:
+    """What a validation cohort must say, as it takes over the rest."""
+    lacking = [k for k in ("layers", "batch", "site", "date") if k in development and k not in own]
+    return {
+        k: v for k, v in own.items() if development.get(k) != v or k == "source"
+    } | dict.fromkeys(lacking)
 
 
 class _Draft:
@@ -86,7 +88,7 @@ class _Draft:
         return name
 
 
-def _cohort(cohort: Cohort, draft: _Draft, prefix: str) -> dict[str, Any]:
+def _cohort(cohort: Cohort, draft: _Draft, prefix: str, roles: Mapping[str, str]) -> dict[str, Any]:
     def unused(name: str) -> str:
         return unused(f"{name}_") if name in map(str.lower, cohort.clinical) else name
 
@@ -98,12 +100,13 @@ def _cohort(cohort: Cohort, draft: _Draft, prefix: str) -> dict[str, Any]:
         "source": cohort.source,
         "clinical": {"file": draft.write(f"{prefix}patients", _cells(table, id)), "id": id},
         "outcome": outcome,
+        "roles": {role: None for role in roles if role not in cohort.clinical},
         **cohort.design,
         **_declarations(cohort.clinical),
         "allow": list(cohort.allowed),
         "layers": {n: _layer(layer, draft, prefix + n) for n, layer in cohort.layers.items()},
         "tables": {
-            name: _table(table, draft, prefix + name, table.index.name)
+            name: _table(table, draft, prefix + name, _index_name(table))
             for name, table in cohort.tables.items()
         },
     }
@@ -138,6 +141,11 @@ def _layer(layer: Layer, draft: _Draft, stem: str) -> dict[str, Any]:
     if layer.features is not None:
         section["annotations"] = _table(layer.features, draft, f"{stem}_features", "feature")
     return section
+
+
+def _index_name(table: pd.DataFrame) -> Any:
+    """The header for a table's index, unless it only numbers the rows."""
+    return table.index.name or (None if table.index.dtype.kind == "i" else "name")
 
 
 def _table(table: pd.DataFrame, draft: _Draft, stem: str, id: Any) -> dict[str, Any]:
