@@ -93,6 +93,12 @@ def test_the_higher_reading_counts_and_exclusions_are_counted_in_order():
     assert cases.outside.tolist() == ["Mixed carcinoma"]
 
 
+@pytest.mark.parametrize(("second", "n_left"), [([1, 1, np.nan], 2), ([np.nan] * 3, 3)])
+def test_numbered_or_absent_second_diagnoses(second, n_left):
+    cohort = small({"WT1": [0, 90, 9]}, "122", second_diagnosis=second)
+    assert select_cases(cohort, Parameters()).development.n_patients == n_left
+
+
 def test_another_series_takes_the_development_cohort_s_classes():
     other = small({"WT1": [0, 90, 50]}, ["C", "B", "rare"], name="other")
     cohort = replace(small({"WT1": [0, 90, 9]}, "abc"), validation={"other": other})
@@ -113,6 +119,7 @@ PLAIN = small({"WT1": [0, 90, 20]}, "abb")
         (small({f"M{i}": [0, 90] for i in range(101)}, "ab"), {}, "101 markers"),
         (replace(PLAIN, outcome=Binary(np.array([True, False, True]))), {}, "as classes"),
         (replace(PLAIN, validation={"again": PLAIN}), {}, "more than one cohort"),
+        (small({"WT1": [9] * 6}, "aaaaab", second_diagnosis=list("xxxxxb")), {}, "all 5 'a'"),
         (PLAIN, {"markers": ["PGR"]}, "lacks 'PGR'"),
         (PLAIN, {"outside": ["z"]}, "diagnosis 'z'"),
         (PLAIN, {"second_cohort": "bank"}, "no cohort 'bank'"),

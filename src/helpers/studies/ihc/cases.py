@@ -10,12 +10,14 @@ from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Classes
 from helpers.errors import InputError, listing, suggest
-from helpers.formats.cells import fold
+from helpers.formats.cells import as_text, fold
 from helpers.studies.ihc.paper import HIGH_GRADE, LOW_GRADE, SECOND_READING, STAINS, Parameters
 
 #: Elimination refits a model for each marker at each stage; this is a method for panels.
 MAX_MARKERS = 100
 MAX_CLASSES = 20
+#: So many cases of one diagnosis, all disputed, point to another spelling and not to a dispute.
+ALL_DISPUTED = 5
 #: Diagnoses with one of these words are predicted, but never learned from.
 OUTSIDE_WORDS = ("borderline", "undifferentiated", "unclassified", "mixed", "other")
 
@@ -175,13 +177,24 @@ def _complete(cohort: Cohort) -> np.ndarray:
     return cohort.layer(STAINS).values.notna().all(axis=1).to_numpy()
 
 
+def _disputed(cohort: Cohort) -> pd.Series:
+    """A case without a second diagnosis is not disputed."""
+    first = pd.Series(diagnoses(cohort), cohort.patients, dtype=str)
+    second = as_text(cohort.column("second_diagnosis")).dropna()
+    differs = second.map(fold) != first[second.index].map(fold)
+    for label, own in differs.groupby(first):
+        if own.all() and len(own) >= ALL_DISPUTED:
+            raise InputError(
+                f"In {cohort.name}, the second diagnosis of all {len(own)} {label!r} cases is "
+                f"{listing(second[own.index].unique())}. Spell both diagnoses alike."
+            )
+    return differs.reindex(cohort.patients, fill_value=False)
+
+
 def _analysed(cohort: Cohort, subtypes: tuple[str, ...]) -> Cohort:
     cohort = cohort.exclude(~_among(cohort, subtypes), "Outside the subtypes")
     if "second_diagnosis" in cohort.clinical:
-        second = cohort.column("second_diagnosis").astype(object)
-        first = [fold(label) for label in diagnoses(cohort)]
-        differs = second.notna() & (second.map(lambda text: fold(str(text))) != first)
-        cohort = cohort.exclude(differs, "Pathologists disagree")
+        cohort = cohort.exclude(_disputed(cohort), "Pathologists disagree")
     cohort = cohort.exclude(~_complete(cohort), "Incomplete stains")
     if not cohort.n_patients:
         lost = "; ".join(f"{reason}: {count}" for reason, count in cohort.flow.exclusions)
