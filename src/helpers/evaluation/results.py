@@ -42,6 +42,13 @@ class Scored:
         below = trained.searchsorted(tested, "left") + trained.searchsorted(tested, "right")
         return below / (2 * len(trained))
 
+    @property
+    def high_risk(self) -> np.ndarray:
+        """The model's own calls or, without a cut-off, scores above the training median."""
+        if "high_risk" in self.columns:
+            return self.test_output[:, list(self.columns).index("high_risk")] > 0
+        return settled(self.test_output[:, 0]) > settled(np.median(self.train_output[:, 0]))
+
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
@@ -130,7 +137,7 @@ class Result:
             df = len(_defined(self.means)) - 1
             interval = t_interval(self.mean, self.mc_error, df, covers=SHUFFLED, null=chance)
         elif self.splitter.resamples:
-            interval = self._over_splits(self.mean, self.values, chance)
+            interval = self.over_splits(self.values, self.mean, chance)
         else:
             (split,) = self.splits
             interval = _on_test_set(self.cohort.outcome.take(split.test), split.test_output)
@@ -146,7 +153,7 @@ class Result:
             repeats = list(zip(self.repeats, other.repeats, strict=False))
             values = np.concatenate([ours.values - theirs.values for ours, theirs in repeats])
             mean = _mean(np.array([ours.mean - theirs.mean for ours, theirs in repeats]))
-            return self._over_splits(mean, values, 0.0)
+            return self.over_splits(values, mean)
         pairs = [
             _on_shared_patients(self.cohort.outcome, ours, theirs)
             for ours, theirs in zip(self.splits, other.splits, strict=False)
@@ -154,9 +161,13 @@ class Result:
         if not self.splitter.resamples:
             return _on_test_set(*pairs[0])
         values = np.array([measure(y, ours) - measure(y, theirs) for y, ours, theirs in pairs])
-        return self._over_splits(_mean(values), values, 0.0)
+        return self.over_splits(values)
 
-    def _over_splits(self, mean: float, values: np.ndarray, null: float) -> Interval:
+    def over_splits(
+        self, values: np.ndarray, mean: float | None = None, null: float = 0.0
+    ) -> Interval:
+        """The interval of any statistic with a value for each of this result's splits."""
+        mean = _mean(values) if mean is None else mean
         test_to_train = np.mean([len(s.test) / len(s.train) for s in self.repeats[0].splits])
         error = resampling_error(_defined(values), float(test_to_train))
         return t_interval(mean, error, len(_defined(values)) - 1, covers=REFITTED, null=null)
@@ -176,9 +187,7 @@ class Result:
         rows = pd.DataFrame(split.test_output, columns=split.columns).assign(position=split.test)
         if isinstance(self.cohort.outcome, Classes):
             return rows
-        above_median = settled(rows["score"]) > settled(np.median(split.train_output[:, 0]))
-        high_risk = rows.get("high_risk", above_median).astype(bool)
-        return rows.assign(percentile=split.percentiles, high_risk=high_risk)
+        return rows.assign(percentile=split.percentiles, high_risk=split.high_risk)
 
     def term_shares(self) -> pd.Series:
         """The share of fits in which each term has a weight, most frequent first."""

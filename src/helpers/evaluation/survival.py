@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.exceptions import ConvergenceError
+from lifelines.statistics import proportional_hazard_test
 from lifelines.utils import median_survival_times
 from numpy.typing import ArrayLike
 from statsmodels.duration.survfunc import survdiff
@@ -118,23 +119,40 @@ def hazard_ratios(
     varying = terms.loc[:, terms.nunique() > 1].astype(float)
     if varying.empty or not outcome.n_events:
         return ratios
-    # Standardised and numbered, so that neither a term's unit nor its name can upset the fit.
     spreads = varying.std().to_numpy()
-    frame = pd.DataFrame(varying.to_numpy() / spreads).add_prefix("term")
-    frame = frame.assign(time=outcome.time, event=outcome.event)
-    if entry is not None:
-        frame["entry"] = entry
-    entry_col = None if entry is None else "entry"
-    with warnings.catch_warnings():
-        # lifelines also warns where the maximum is finite, as when a whole group has the event.
-        warnings.simplefilter("ignore")
-        try:
-            fit = CoxPHFitter().fit(frame, "time", "event", entry_col=entry_col, fit_options=_TIGHT)
-        except ConvergenceError:
-            return ratios
+    fit, _ = _fit_cox(outcome, varying.to_numpy() / spreads, entry)
+    if fit is None:
+        return ratios
     summary = fit.summary.set_axis(varying.columns)
     limits = summary[["coef", "coef lower 95%", "coef upper 95%"]].div(spreads, axis="index")
     for name in summary.index[summary["se(coef)"] < _DIVERGED]:
         estimate, low, high = np.exp(limits.loc[name])
         ratios[name] = Interval(estimate, low, high, p=summary.at[name, "p"])
     return ratios
+
+
+def proportional_hazards_p(outcome: Survival, score: np.ndarray) -> float:
+    """Grambsch and Therneau's test that a score's hazard ratio holds over the ranks of time."""
+    if not np.ptp(score) or outcome.n_events < 3:
+        return np.nan
+    fit, frame = _fit_cox(outcome, score[:, None] / score.std())
+    return np.nan if fit is None else proportional_hazard_test(fit, frame).p_value.item()
+
+
+def _fit_cox(
+    outcome: Survival, standardised: np.ndarray, entry: np.ndarray | None = None
+) -> tuple[CoxPHFitter | None, pd.DataFrame]:
+    # Numbered, so that no term's name can clash with those of the outcome.
+    frame = pd.DataFrame(standardised).add_prefix("term")
+    frame = frame.assign(time=outcome.time, event=outcome.event)
+    entry_col = None if entry is None else "entry"
+    if entry_col:
+        frame[entry_col] = entry
+    with warnings.catch_warnings():
+        # lifelines also warns where the maximum is finite, as when a whole group has the event.
+        warnings.simplefilter("ignore")
+        try:
+            fit = CoxPHFitter().fit(frame, "time", "event", entry_col=entry_col, fit_options=_TIGHT)
+        except ConvergenceError:
+            return None, frame
+    return fit, frame

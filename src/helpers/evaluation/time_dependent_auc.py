@@ -15,6 +15,7 @@ from scipy.stats import norm
 
 from helpers.cohorts.outcomes import Survival
 from helpers.errors import InputError, listing
+from helpers.evaluation.censoring import Censoring
 from helpers.evaluation.competing_risks import events_of
 from helpers.models.transforms import settled
 
@@ -62,7 +63,7 @@ def time_dependent_auc(
     if len(incomplete := scores.columns[scores.isna().any()]):
         raise InputError(f"Score {listing(incomplete)} is missing for a patient. Leave them out.")
     time, of_interest = outcome.time, events_of(outcome, cause)
-    censoring = _Censoring.of(outcome)
+    censoring = Censoring.of(outcome)
     auc = np.empty((scores.shape[1], len(horizons)))
     influence = np.empty((*auc.shape, len(time)))
     for column, horizon in enumerate(horizons):
@@ -73,13 +74,7 @@ def time_dependent_auc(
                 f"An AUC at {horizon:g} {outcome.unit} needs an event by then and a patient "
                 "followed for longer. Choose a horizon within the follow-up."
             )
-        # How many of the censoring times each patient had to get past for their state to be known.
-        passed = np.where(
-            ended,
-            np.searchsorted(censoring.times, time, side="left"),
-            np.searchsorted(censoring.times, horizon, side="right"),
-        )
-        weight = (outcome.event | ~ended) / censoring.uncensored[passed]
+        passed, weight = censoring.passed(horizon), censoring.weights(horizon)
         for row, score in enumerate(settled(scores.to_numpy(dtype=float)).T):
             auc[row, column], pull = _weighted_auc(score, weight * is_case, weight * ~is_case)
             influence[row, column] = len(time) * (pull + censoring.influence(pull, passed))
@@ -100,36 +95,6 @@ def _weighted_auc(
     controls_below, cases_above = share_below(controls), 1 - share_below(cases)
     auc = float(cases @ controls_below)
     return auc, cases * (controls_below - auc) + controls * (cases_above - auc)
-
-
-@dataclass(frozen=True, eq=False)
-class _Censoring:
-    """The distribution of censoring, with ties treated as in `riskRegression::Score`."""
-
-    outcome: Survival
-    times: np.ndarray
-    n_censored: np.ndarray
-    n_followed: np.ndarray
-    #: The chance of getting past none, one, two... of `times`.
-    uncensored: np.ndarray
-
-    @classmethod
-    def of(cls, outcome: Survival) -> "_Censoring":
-        times, censored = np.unique(outcome.time[~outcome.event], return_counts=True)
-        ordered = np.sort(outcome.time)
-        followed = len(ordered) - np.searchsorted(ordered, times, side="left")
-        later = len(ordered) - np.searchsorted(ordered, times, side="right")
-        # A patient with an event at one of these times was not at risk of being censored at it.
-        uncensored = np.append(1, np.cumprod(later / (later + censored)))
-        return cls(outcome, times, censored, followed, uncensored)
-
-    def influence(self, pull: np.ndarray, passed: np.ndarray) -> np.ndarray:
-        """Each patient's effect on the AUC through the weights, which they help to estimate."""
-        by_passed = np.bincount(passed, pull, minlength=len(self.times) + 1)
-        effect = (pull.sum() - by_passed.cumsum()[:-1]) / self.n_followed
-        reached = np.searchsorted(self.times, self.outcome.time, side="right")
-        expected = np.append(0, np.cumsum(effect * self.n_censored / self.n_followed))
-        return ~self.outcome.event * np.append(0, effect)[reached] - expected[reached]
 
 
 def _with_interval(

@@ -20,6 +20,7 @@ from helpers.models.frozen import (
     SurvivalTarget,
     Target,
 )
+from helpers.models.hazard import log_cumulative_hazard
 from helpers.models.predictors import Predictor
 from helpers.models.pruning import Measurement, Pruned, prune
 from helpers.models.recipe import Source
@@ -146,14 +147,16 @@ def _target(outcome: Outcome, output: Table, horizons: Sequence[float] | None) -
     if isinstance(outcome, Binary):
         return BinaryTarget(name=outcome.name, positive=outcome.positive, negative=outcome.negative)
     if horizons is None:
-        horizons = _default_horizons(outcome)
+        horizons = usual_horizons(outcome)
     elif unsupported := [time for time in horizons if not _supports(outcome, time)]:
         raise InputError(
             f"The training patients cannot give a probability by {unsupported[0]:g} "
             f"{outcome.unit}. Choose a horizon after the first event, at which at least "
             f"{MIN_AT_RISK} are still followed."
         )
-    baseline = [_breslow(outcome, output.values[:, 0], time) for time in sorted(set(horizons))]
+    times = np.unique(horizons)
+    logs = log_cumulative_hazard(outcome, output.values[:, 0], times)
+    baseline = [Horizon(time=time, log_hazard=log) for time, log in zip(times, logs, strict=True)]
     return SurvivalTarget(name=outcome.name, unit=outcome.unit, horizons=tuple(baseline))
 
 
@@ -162,18 +165,10 @@ def _supports(outcome: Survival, time: float) -> bool:
     return bool(followed >= MIN_AT_RISK and outcome.event[outcome.time <= time].any())
 
 
-def _default_horizons(outcome: Survival) -> list[float]:
+def usual_horizons(outcome: Survival) -> list[float]:
+    """Round times by which the patients can give a probability of the event."""
     usual = _USUAL_HORIZONS.get(outcome.unit, ())
     quartiles = [float(f"{time:.1g}") for time in np.quantile(outcome.time, [0.25, 0.5, 0.75])]
     return [time for time in usual if _supports(outcome, time)] or [
         time for time in quartiles if _supports(outcome, time)
     ]
-
-
-def _breslow(outcome: Survival, scores: np.ndarray, time: float) -> Horizon:
-    """Each event adds one over the summed hazard ratios of those at risk; kept on the log scale."""
-    order = np.argsort(outcome.time)
-    log_at_risk = np.logaddexp.accumulate(scores[order][::-1])[::-1]
-    event_times = outcome.time[outcome.event & (outcome.time <= time)]
-    increments = -log_at_risk[np.searchsorted(outcome.time[order], event_times)]
-    return Horizon(time=time, log_hazard=np.logaddexp.reduce(increments))

@@ -9,16 +9,15 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from helpers.cohorts.cohort import Cohort
-from helpers.cohorts.outcomes import Binary, Classes, Outcome, Survival
+from helpers.cohorts.outcomes import Binary, Classes, Survival
 from helpers.models import net
 from helpers.models.folds import stratified_folds
-from helpers.models.hazard import log_cumulative_hazard
 from helpers.models.layer_search import LayerScore, search_layer
 from helpers.models.multinomial_step import Multinomial
 from helpers.models.recipe import Learned, Recipe, Step, Training, join, layer
+from helpers.models.residuals import residuals_of
 from helpers.models.size_factors import NormaliseCounts
 from helpers.models.steps import Impute, TakeLog, complete_values
 from helpers.models.table import Table
@@ -107,7 +106,9 @@ def _search(
     outcome = training.outcome_as(Binary, Classes, Survival)
     if not blocks or outcome.n_scarce < FOLDS:
         return {}
-    residuals, information = _residuals(outcome, fitted)
+    residuals, variances = residuals_of(outcome, fitted)
+    # The probabilities of the classes sum to one, which leaves one fewer free.
+    information = variances.sum(axis=1).mean() / max(fitted.shape[1] - 1, 1)
     folds = stratified_folds(outcome.strata, FOLDS, training.rng)
     return {
         name: search_layer(
@@ -131,17 +132,3 @@ def _barely_penalised(values: np.ndarray, training: Training) -> tuple[Linear, b
     weights = linear.weights / spreads[:, None]
     linear = Linear(weights, linear.intercepts - centres @ weights, linear.outputs)
     return linear, learned.details["converged"]
-
-
-def _residuals(outcome: Outcome, scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """Observed less expected events (patients × outputs), and their mean variance."""
-    if isinstance(outcome, Survival):
-        baseline = log_cumulative_hazard(outcome, scores[:, 0], outcome.time)
-        expected = np.exp(baseline[:, None] + scores)
-        return outcome.event[:, None] - expected, float(expected.mean())
-    if isinstance(outcome, Binary):
-        observed, expected = outcome.event[:, None], expit(scores)
-    else:
-        observed, expected = np.eye(scores.shape[1])[outcome.codes], softmax(scores, axis=1)
-    free = max(scores.shape[1] - 1, 1)  # the probabilities of the classes sum to one
-    return observed - expected, float((expected * (1 - expected)).sum(axis=1).mean() / free)

@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike
 from helpers.errors import InputError
 
 
-def concordance(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> float:
+def concordance(
+    time: ArrayLike, event: ArrayLike, score: ArrayLike, weights: np.ndarray | None = None
+) -> float:
     """The share of comparable pairs in which the patient who fails first has the higher score.
 
     As in R's `survival::concordance`, a tie in score counts a half, two events at one time are not
     comparable, and a patient censored at the time of an event outlived it. Without a comparable
-    pair the answer is 0.5.
+    pair the answer is 0.5. A pair has the weight of the patient who fails first.
     """
     time, score = np.asarray(time, dtype=float), np.asarray(score, dtype=float)
     event = np.asarray(event, dtype=bool)
@@ -25,15 +27,18 @@ def concordance(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> float:
         raise InputError("A time or a score is missing. Leave those patients out, or impute.")
     latest_first = np.lexsort((event, -time))
     rank = np.searchsorted(np.sort(score), score[latest_first])
-    return _concordant_share(time[latest_first], event[latest_first], rank)
+    weights = np.ones(len(time)) if weights is None else weights[latest_first].astype(float)
+    return _concordant_share(time[latest_first], event[latest_first], rank, weights)
 
 
 @njit(cache=True, nogil=True)
-def _concordant_share(time: np.ndarray, event: np.ndarray, rank: np.ndarray) -> float:
+def _concordant_share(
+    time: np.ndarray, event: np.ndarray, rank: np.ndarray, weights: np.ndarray
+) -> float:
     """Walk back in time, keeping the score ranks of those who lived longer in a Fenwick tree."""
     tree = np.zeros(len(time) + 1, dtype=np.int64)
     at_rank = np.zeros(len(time), dtype=np.int64)
-    survivors, pairs, concordant = 0, 0, 0.0
+    survivors, pairs, concordant = 0, 0.0, 0.0
     for patient in range(len(time)):
         if not event[patient]:
             continue
@@ -44,10 +49,10 @@ def _concordant_share(time: np.ndarray, event: np.ndarray, rank: np.ndarray) -> 
                 tree[node] += 1
                 node += node & -node
             survivors += 1
-        pairs += survivors
-        concordant += 0.5 * at_rank[rank[patient]]
+        pairs += weights[patient] * survivors
+        concordant += 0.5 * weights[patient] * at_rank[rank[patient]]
         node = rank[patient]
         while node > 0:
-            concordant += tree[node]
+            concordant += weights[patient] * tree[node]
             node -= node & -node
     return concordant / pairs if pairs else 0.5

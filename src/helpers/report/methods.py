@@ -1,0 +1,72 @@
+"""A methods paragraph, made from the recipe and the splits that were run."""
+
+import re
+from dataclasses import fields
+
+from helpers.cohorts.cohort import Cohort
+from helpers.evaluation.metrics import METRIC_NAMES
+from helpers.evaluation.results import Result
+from helpers.models.recipe import Recipe, Source, Step
+
+
+def predictors_text(model: Recipe) -> str:
+    sources = dict.fromkeys(part.step for part in model.parts() if isinstance(part.step, Source))
+    columns = dict.fromkeys(name for s in sources if s.layer is None for name in s.columns or ())
+    layers = dict.fromkeys(source.layer for source in sources if source.layer)
+    parts = [f"the variables {', '.join(columns)}"] if columns else []
+    return " and ".join(parts + [f"the layer {name}" for name in layers])
+
+
+def steps_text(model: Recipe, kinds: tuple[str, ...] | None = None) -> str:
+    """The steps in order with their settings, or only those of some kinds."""
+    steps = (step for step in model.steps() if kinds is None or step.kind in kinds)
+    return "; ".join(dict.fromkeys(f"{step.kind} ({_step_text(step)})" for step in steps))
+
+
+def _step_text(step: Step) -> str:
+    words = [re.sub(r"(?<!^)(?=[A-Z])", " ", type(step).__name__).lower()]
+    for field in fields(step):
+        value, name = getattr(step, field.name), field.name.replace("_", " ")
+        if isinstance(value, Step):
+            words.append(_step_text(value))
+        elif (
+            field.repr
+            and name != "sees"
+            and value is not None
+            and value is not False
+            and value != ()
+        ):
+            words.append(name if value is True else f"{name} {_value_text(value)}")
+    return ", ".join(words)
+
+
+def _value_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return "/".join(map(_value_text, value)) if len(value) <= 12 else f"({len(value)} values)"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def patients_text(cohort: Cohort) -> str:
+    excluded = "; ".join(f"{reason}: {count:,}" for reason, count in cohort.flow.exclusions)
+    start = f" of {cohort.flow.n_start:,} (excluded: {excluded})" if excluded else ""
+    simulated = " simulated" if cohort.kind == "simulated" else ""
+    return f"{cohort.n_patients:,}{simulated} patients{start}"
+
+
+def methods_paragraph(cohort: Cohort, result: Result, *, seed: int, version: str) -> str:
+    model = result.arm.model
+    interval = (
+        "Nadeau and Bengio's correction for overlapping splits, with the variance doubled"
+        if result.splitter.resamples
+        else "the jackknife"
+    )
+    return (
+        f"We analysed {patients_text(cohort)}. {cohort.source} The outcome was "
+        f"{cohort.outcome.name}, and the candidate predictors were {predictors_text(model)}. "
+        f"The model was built by these steps: {steps_text(model)}. Its "
+        f"{METRIC_NAMES[result.metric]} was estimated by {result.splitter.description}, with every "
+        f"step repeated in each training set; {result.n_empty} of {len(result.values):,} fits "
+        "were empty and counted at chance. The 95% interval uses "
+        f"{interval}, and covers {result.interval.covers}. The analysis used "
+        f"biomarker-compendium {version} with seed {seed}."
+    )
