@@ -192,7 +192,7 @@ def quantify(wells: pd.DataFrame, form: Form = "log2") -> Assay:
     passed, standard = (wells["failed"] == "").to_numpy(), is_standard.to_numpy()
     concentration = np.full(len(wells), np.nan)
     flag = np.where(passed, "no curve", "failed").astype(object)
-    curves = {}
+    curves: dict[tuple[str, str], StandardCurve | None] = {}
     for key, rows in wells.groupby(["plate", "analyte"], sort=False).indices.items():
         rows = rows[passed[rows]]
         known = rows[standard[rows]]

@@ -69,5 +69,5 @@ def batch_figure(before: pd.DataFrame, after: pd.DataFrame, batches: pd.Series) 
     axes[1].sharey(axes[0])
     axes[1].autoscale()
     axes[0].set_ylabel("Log level less the overall median")
-    figure.legend(handles=axes[0].get_lines()[:-1], title="Batch", loc="outside right upper")
+    figure.legend(handles=axes[0].get_lines()[:-1], title="Batch", loc="outside right center")
     return figure

@@ -51,11 +51,12 @@ class AlphaSearch(Step):
         n_folds = min(self.folds, outcome.n_events)
         if n_folds < 2 or not values.shape[1]:
             return Learned((Linear.score(np.zeros(values.shape[1])),))
+        folds = stratified_folds(outcome.strata, n_folds, training.rng)
         curves = net.cross_validate_grid(
             values,
             outcome.y,
             l1_ratios=self.alphas,
-            folds=stratified_folds(outcome.strata, n_folds, training.rng),
+            folds=folds,
             ties="breslow",  # as the glmnet of the paper's day
         )
         concordances = [measure(outcome, values @ curve.coef()[:, None]) for curve in curves]
@@ -64,7 +65,7 @@ class AlphaSearch(Step):
             "alpha": best.l1_ratio,
             "curves": curves,
             "concordances": concordances,
-            "folds": n_folds,
+            "fold_of": folds,
             "converged": all(curve.converged for curve in curves),
         }
         return Learned((Linear.score(best.coef()),), details)
