@@ -81,6 +81,8 @@ def _plan(names: Sequence[str], given: Mapping[str, Any]) -> list[Job]:
         # A parameter goes to the notebooks that have it. One that none has is refused by the first.
         own = {key: given[key] for key in given if key in model.model_fields or key not in known}
         notebook, checked = _parameterised(name, own)
+        if checked.cohort not in places.BUILT_IN_COHORTS:
+            places.require_cohort_file(Path(checked.cohort).expanduser())
         out = Path(checked.out).expanduser()
         publishing.require_writable(out)
         destination = places.Destination(out, name, places.cohort_label(str(checked.cohort)))

@@ -18,7 +18,6 @@ from matplotlib.figure import Figure
 
 from helpers import studies
 from helpers.cohorts.cohort import Cohort
-from helpers.errors import InputError
 from helpers.evaluation.checkpoints import Checkpoints
 from helpers.report.safe_csv import to_csv
 from helpers.report.theme import use_theme
@@ -89,11 +88,7 @@ class Run:
             return self.use_cohort(self.study.simulate(self.parameters))
         if choice == "public":
             return self.use_cohort(self.study.public(self.parameters))
-        if not self.path(choice).is_file():
-            raise InputError(
-                f"There is no cohort file {self.path(choice)}. "
-                "The cohort is 'simulated', 'public' or the path of a YAML file."
-            )
+        places.require_cohort_file(self.path(choice))
         from helpers.cohorts.cohort_file import read_cohort
 
         return self.use_cohort(read_cohort(self.path(choice), self.study.roles))

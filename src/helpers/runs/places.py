@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from helpers.errors import InputError
+
 #: Overrides the folder that a notebook's relative paths start from.
 ROOT_VARIABLE = "COMPENDIUM_ROOT"
 #: Set by the command line, which takes a notebook's results from this folder and publishes them.
@@ -42,6 +44,14 @@ def is_checkout() -> bool:
 def _shipped(folder: str) -> Path:
     """A folder of the checkout, or the copy of it that a wheel carries."""
     return (_PACKAGE.parents[1] if is_checkout() else _PACKAGE / "shipped") / folder
+
+
+def require_cohort_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(
+            f"There is no cohort file {path}. "
+            "The cohort is 'simulated', 'public' or the path of a YAML file."
+        )
 
 
 def cohort_label(cohort: str) -> str:
