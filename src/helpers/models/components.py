@@ -26,6 +26,10 @@ class PrincipalComponents(Step):
     standardise: bool = True
     kind: ClassVar[str] = "reducing"
 
+    def __str__(self) -> str:
+        which = f"first {self.n}" if self.n else f"fewest that explain over {self.share:.0%}"
+        return f"Principal components{' of standardised values' * self.standardise}: the {which}"
+
     def fit(self, training: Training) -> Learned:
         projection, explained = self.project(complete_values(training.table))
         return Learned((projection,), {"explained": explained})

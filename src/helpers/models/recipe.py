@@ -6,6 +6,7 @@
 Recipes are values. Equal parts of different recipes are fitted once for each training set.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -91,7 +92,7 @@ class Learned:
 
 @dataclass(frozen=True)
 class Step(ABC):
-    """One learned step. Subclasses are frozen dataclasses with hashable fields."""
+    """One learned step. Subclasses are frozen dataclasses with hashable fields and a docstring."""
 
     sees: Sees = field(default=Sees.TRAINING, kw_only=True)
     #: What the step does ("imputing", "screening"); a protocol names the kinds that may leak.
@@ -107,6 +108,25 @@ class Step(ABC):
     @property
     def leaks(self) -> bool:
         return self.sees not in (Sees.NOTHING, Sees.TRAINING)
+
+    def __str__(self) -> str:
+        """For the methods paragraph: the docstring's first sentence, with the step's settings."""
+        text = re.split(r"\.(?:\s|$)", " ".join(str(type(self).__doc__).split()))[0]
+        rest = []
+        for name, value in vars(self).items():
+            if f"`{name}`" in text:
+                text = text.replace(f"`{name}`", _in_words(value))
+            elif name != "sees" and value not in (None, ()):
+                rest.append(f"{name.replace('_', ' ')}: {_in_words(value)}")
+        return f"{text} ({'; '.join(rest)})" if rest else text
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_in_words, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @dataclass(frozen=True)

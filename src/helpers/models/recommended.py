@@ -50,7 +50,9 @@ def prepared(cohort: Cohort, name: str) -> Recipe:
 
 @dataclass(frozen=True)
 class ClinicalFirst(Step):
-    """Columns named `layer:feature` belong to one of `layers`; the rest are clinical.
+    """Barely penalised clinical variables, and a screened ridge score for each useful layer.
+
+    Columns named `layer:feature` belong to one of `layers`; the rest are clinical.
 
     A layer is kept if its evidence outweighs odds of one to the number of layers. Its held-out
     score is then fitted beside the clinical variables, which shares out what correlated layers

@@ -88,14 +88,14 @@ def _answers(cohort: Cohort, result: Result) -> dict[str, str]:
         "5a": cohort.source,
         "8a": f"{outcome.name}{timed}. {OPEN}: how it was assessed.",
         "9a": f"The candidates were {predictors_text(model)}. {OPEN}: why these.",
-        "11": (f"Within each training set: {imputed}." if imputed else "No value was imputed.")
+        "11": (f"Within each training set: {imputed}" if imputed else "No value was imputed.")
         + " A patient without one of a model's layers is left out of that model.",
         "12a": f"Evaluated by {design}; the final model uses all development patients.",
         "12b": "See 12c.",
-        "12c": f"Repeated in each training set: {steps_text(model)}.",
+        "12c": f"Repeated in each training set: {steps_text(model)}",
         "12g": "By the same operations that model.json stores.",
         "13": "None: no resampling or weighting of classes.",
-        "15": f"{output}; {cut_off}." if cut_off else f"{output}, without a cut-off.",
+        "15": f"{output}. {cut_off}" if cut_off else f"{output}, without a cut-off.",
         "18f": "The executed notebook, with run.json for parameters and versions.",
         "20a": f"{patients_text(cohort)}.",
         "20b": "Table 1 of the report.",

@@ -1,12 +1,9 @@
 """A methods paragraph, made from the recipe and the splits that were run."""
 
-import re
-from dataclasses import fields
-
 from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.results import Result
-from helpers.models.recipe import Recipe, Source, Step
+from helpers.models.recipe import Recipe, Source
 
 
 def predictors_text(model: Recipe) -> str:
@@ -18,32 +15,12 @@ def predictors_text(model: Recipe) -> str:
 
 
 def steps_text(model: Recipe, kinds: tuple[str, ...] | None = None) -> str:
-    """The steps in order with their settings, or only those of some kinds."""
+    """A sentence for each step, or for those of some kinds; numbered if there are several."""
     steps = (step for step in model.steps() if kinds is None or step.kind in kinds)
-    return "; ".join(dict.fromkeys(f"{step.kind} ({_step_text(step)})" for step in steps))
-
-
-def _step_text(step: Step) -> str:
-    words = [re.sub(r"(?<!^)(?=[A-Z])", " ", type(step).__name__).lower()]
-    for field in fields(step):
-        value, name = getattr(step, field.name), field.name.replace("_", " ")
-        if isinstance(value, Step):
-            words.append(_step_text(value))
-        elif (
-            field.repr
-            and name != "sees"
-            and value is not None
-            and value is not False
-            and value != ()
-        ):
-            words.append(name if value is True else f"{name} {_value_text(value)}")
-    return ", ".join(words)
-
-
-def _value_text(value: object) -> str:
-    if isinstance(value, tuple):
-        return "/".join(map(_value_text, value)) if len(value) <= 12 else f"({len(value)} values)"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    sentences = list(dict.fromkeys(f"{step}." for step in steps))
+    if len(sentences) == 1:
+        return sentences[0]
+    return " ".join(f"({number}) {text}" for number, text in enumerate(sentences, start=1))
 
 
 def patients_text(cohort: Cohort) -> str:
@@ -63,7 +40,7 @@ def methods_paragraph(cohort: Cohort, result: Result, *, seed: int, version: str
     return (
         f"We analysed {patients_text(cohort)}. {cohort.source} The outcome was "
         f"{cohort.outcome.name}, and the candidate predictors were {predictors_text(model)}. "
-        f"The model was built by these steps: {steps_text(model)}. Its "
+        f"The model was built by these steps: {steps_text(model)} Its "
         f"{METRIC_NAMES[result.metric]} was estimated by {result.splitter.description}, with every "
         f"step repeated in each training set; {result.n_empty} of {len(result.values):,} fits "
         "were empty and counted at chance. The 95% interval uses "

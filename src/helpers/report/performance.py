@@ -37,7 +37,7 @@ def draw_intervals(ax: Axes, intervals: Mapping[str, Interval], *, reference: fl
         ax.plot([interval.low, interval.high], [row, row], color=colour, lw=2)
         ax.plot(interval.estimate, row, "o", color=colour)
         at_right = ax.get_yaxis_transform()
-        ax.text(1.02, row, f"{interval:.2f}", transform=at_right, va="center", fontsize=8)
+        ax.text(1.02, row, f"{interval:z.2f}", transform=at_right, va="center", fontsize=8)
     ax.axvline(reference, color=GREY, ls="--", lw=1, zorder=0)
     ax.set_yticks(range(len(intervals)), [fill(name, 44) for name in intervals])
     ax.set_ylim(len(intervals) - 0.5, -0.5)

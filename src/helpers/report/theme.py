@@ -38,7 +38,7 @@ def use_theme() -> None:
 
 def protocol_colour(name: str) -> str:
     """The colour that a protocol has in every figure, from its key or its name."""
-    words = name.casefold().replace("_", " ")
+    words = name.casefold().replace("_", " ").partition(" minus ")[0]
     colours = {
         "shuffled": GREY,
         "permuted": GREY,

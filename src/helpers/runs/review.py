@@ -16,7 +16,7 @@ from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.optimism import optimism_by_step
 from helpers.evaluation.protocols import PROTOCOL_NAMES, Arm
 from helpers.evaluation.results import Evaluation
-from helpers.evaluation.splits import External
+from helpers.evaluation.splits import External, Holdout
 from helpers.evaluation.stability import FEWEST_EVENTS, stability
 from helpers.models.fitted import Fitted
 from helpers.models.fitting import fit
@@ -38,7 +38,7 @@ _PAIRS = (
 )
 _MEASURES = {
     "brier": "Brier score",
-    "brier_gain": "Its gain over the overall risk",
+    "brier_gain": "Brier gain over the overall risk",
     "calibration_slope": "Calibration slope (1 is right)",
     "uno_c": "Uno's C",
 }
@@ -64,14 +64,18 @@ class Review:
     def recommended(self, model: Recipe) -> None:
         """Evaluate the recommended model on the headline's splits, and on shuffled outcomes."""
         arm = Arm(model, repeats=len(self.headline.repeats), keep=_layers_kept)
-        shuffles = self.run.parameters.by_profile(quick=10, paper=50)
-        arms = {"recommended": arm, "permuted.recommended": arm.shuffled(shuffles)}
+        splitter, label = self.headline.splitter, "Recommended"
         ran = evaluate(
-            self.cohort, arms, self.headline.splitter, seed=self.seed, description="Recommended"
+            self.cohort, {"recommended": arm}, splitter, seed=self.seed, description=label
         )
-        self.results |= ran.only("recommended")
+        self.results |= ran
+        # For a control, more shuffles are worth more than more splits of each.
+        shuffles = self.run.parameters.by_profile(quick=20, paper=200)
+        control = {"permuted.recommended": Arm(model).shuffled(shuffles)}
+        ran |= evaluate(self.cohort, control, Holdout(repeats=1), seed=self.seed, description=label)
         self.run.record(ran.metrics())
-        self.run.table("recommended", (self.results | ran).table(), "The same splits for each.")
+        caption = "The models on the same splits; each shuffle has one 70/30 split of its own."
+        self.run.table("recommended", (self.results | ran).table(), caption)
         kept, step = ran["recommended"].kept, model.step
         for name in step.layers if isinstance(step, ClinicalFirst) else ():
             share = np.mean([name in names for names in kept])
@@ -206,7 +210,9 @@ class Review:
         outcome = self.cohort.outcome
         if isinstance(outcome, Survival):
             return f"an event by {self.horizon:g} {outcome.unit}"
-        return f"{outcome.name}: {outcome.positive}" if isinstance(outcome, Binary) else for_classes
+        return (
+            f"{outcome.name} ({outcome.positive})" if isinstance(outcome, Binary) else for_classes
+        )
 
     def sample_size(self) -> None:
         """Riley's minimum beside the actual size."""
@@ -242,4 +248,6 @@ class Review:
         table = checklist(self.cohort, self.headline, self._known)
         n_open = int((table["answer"] == OPEN).sum())
         caption = f"The TRIPOD+AI checklist; {n_open} of its {len(table)} items are for the author."
-        self.run.table("tripod_ai", table, caption)
+        self.run.table("tripod_ai", table, caption, rows=0)
+        shown = table[table["answer"] != OPEN]
+        self.run.table("tripod_ai_answered", shown, f"{caption} tripod_ai.csv has them all.")

@@ -8,7 +8,7 @@ from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Binary
-from helpers.cohorts.public import public_file
+from helpers.cohorts.public import has_public_files, public_file
 from helpers.formats.matrices import read_matrix
 from helpers.formats.tables import read_table
 from helpers.formats.tcga import primary_rows, read_biotab
@@ -30,7 +30,9 @@ _ASSAYS = {
 
 
 def public_cohort(parameters: EndometrialParameters) -> Cohort:
-    wanted = [RNA, MUTATIONS, COPY_NUMBER] if parameters.assay == "rna" else [PROTEIN]
+    wanted = [RNA] if parameters.assay == "rna" else [PROTEIN]
+    if parameters.assay == "rna" and has_public_files(parameters.data, MUTATIONS, COPY_NUMBER):
+        wanted += [MUTATIONS, COPY_NUMBER]
     clinical_file, *assay_files = (public_file(parameters.data, n) for n in [CLINICAL, *wanted])
     table = read_biotab(clinical_file)
     flow = PatientFlow("TCGA-UCEC patients", len(table))
@@ -56,7 +58,8 @@ def public_cohort(parameters: EndometrialParameters) -> Cohort:
             "site": table["tissue_source_site"].astype("category"),
         }
     )
-    cptac = _cptac(parameters.data)
+    has_cptac = has_public_files(parameters.data, CPTAC_CLINICAL, CPTAC_RNA)
+    validation = {"cptac": _cptac(parameters.data)} if has_cptac else {}
     return Cohort(
         name="TCGA-UCEC",
         kind="public",
@@ -69,10 +72,11 @@ def public_cohort(parameters: EndometrialParameters) -> Cohort:
         clinical=clinical,
         flow=flow,
         layers={LAYER: _rna(*assay_files) if parameters.assay == "rna" else _protein(*assay_files)},
-        validation={"cptac": cptac},
+        validation=validation,
+        notes=() if has_cptac else ("CPTAC is left out: its files are not in the data folder.",),
         design={"date": "date", "site": "site"},
         edition="TCGA biotab and Firehose; CPTAC data version 2.1",
-        files=(clinical_file, *assay_files, *cptac.files),
+        files=(clinical_file, *assay_files, *(validation["cptac"].files if has_cptac else ())),
     )
 
 
@@ -82,16 +86,22 @@ def _nodes(positive: pd.Series) -> Binary:
     )
 
 
-def _rna(expression: Path, mutations: Path, copy_number: Path) -> Layer:
+def _rna(expression: Path, *alterations: Path) -> Layer:
     values = primary_rows(read_matrix(expression).values)
+    features = pd.DataFrame({"symbol": values.columns}, values.columns)
+    if alterations:
+        features["altered"] = _altered(*alterations)
+    return Layer(values, "log2", features)
+
+
+def _altered(mutations: Path, copy_number: Path) -> pd.Series:
+    """Each gene's share of tumours with a mutation or, if greater, a change in copy number."""
     mutated = read_table(mutations, id="Hugo_Symbol")
     shares = [
         mutated["MutatedSamples"] / mutated["ProfiledSamples"],
         read_table(copy_number, id="gene")["frequency"],
     ]
-    altered = pd.concat(shares, axis="columns").max(axis="columns")
-    features = pd.DataFrame({"symbol": values.columns, "altered": altered}, values.columns)
-    return Layer(values, "log2", features)
+    return pd.concat(shares, axis="columns").max(axis="columns")
 
 
 def _protein(path: Path) -> Layer:

@@ -71,6 +71,9 @@ class Among(Step):
     sees: Sees = field(default=Sees.NOTHING, kw_only=True)
     kind: ClassVar[str] = "filtering"
 
+    def __str__(self) -> str:
+        return f"Keep the probes {self.description[0].lower()}{self.description[1:]}"
+
     def fit(self, training: Training) -> Learned:
         listed = [name in self.listed for name in training.table.names]
         return Learned((Select(np.flatnonzero(listed)),))
@@ -142,6 +145,9 @@ class InFirstSet(Step):
 
     step: Step
     kind: ClassVar[str] = "fitting"
+
+    def __str__(self) -> str:
+        return f"{self.step}, from the first set alone"
 
     def fit(self, training: Training) -> Learned:
         return self.step.fit(training.take(np.flatnonzero(in_first_set(training.clinical))))
