@@ -10,6 +10,7 @@ from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Binary, Classes
 from helpers.errors import InputError
+from helpers.evaluation.classes import Calls
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.protocols import protocols
 from helpers.evaluation.splits import KFold
@@ -200,6 +201,12 @@ def test_the_exported_equation_scores_as_the_fit_does(cases):
     np.testing.assert_allclose(
         equation.calls(cases.development).probabilities, expected, atol=1e-10
     )
+
+
+def test_the_exported_model_names_a_subtype_that_it_misses():
+    assert "missed" not in str(steps.model_notes(PLAIN, Calls(PLAIN.outcome, np.eye(2)[[0, 1, 1]])))
+    notes = steps.model_notes(PLAIN, Calls(PLAIN.outcome, np.eye(2)[[1, 1, 1]]))
+    assert notes[-1].endswith("a (0 of 1 recognised).")
 
 
 def test_merging_the_serous_subtypes(cases):

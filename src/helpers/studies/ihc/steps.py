@@ -11,7 +11,7 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.layers import Scale
 from helpers.cohorts.outcomes import Classes
-from helpers.evaluation.classes import class_aucs
+from helpers.evaluation.classes import Calls, class_aucs
 from helpers.evaluation.results import Result
 from helpers.models.elimination import Stage, eliminate
 from helpers.models.fitted import Fitted
@@ -145,8 +145,14 @@ def staying_shares(result: Result) -> pd.Series:
     return pd.Series(shares).rename_axis("marker")
 
 
-def model_notes(cohort: Cohort) -> tuple[str, ...]:
-    """What whoever uses the exported model must know."""
+def model_notes(cohort: Cohort, held_out: Calls) -> tuple[str, ...]:
+    """What whoever uses the exported model must know, as kappa hides a rare subtype's failure."""
+    found, members = held_out.counts.diagonal(), held_out.counts.sum(axis=1)
+    missed = [
+        f"{label} ({hits} of {total} recognised)"
+        for label, hits, total in zip(held_out.truth.labels, found, members, strict=True)
+        if hits < total / 2
+    ]
     entries = {
         "percent": "Enter the percentage of tumour cells stained; of two readings, the higher.",
         "binary": "Enter each stain's score, 0 or 1.",
@@ -156,4 +162,5 @@ def model_notes(cohort: Cohort) -> tuple[str, ...]:
         entries.get(cohort.layer(STAINS).scale, "Enter values on the training cohort's scale."),
         "This is not COSP, the calculator of Kalloger et al., whose coefficients it does not use.",
         "The model names one of its own classes, even for a tumour that is none of them.",
+        *([f"In cross-validation it missed most cases of: {'; '.join(missed)}."] if missed else []),
     )
