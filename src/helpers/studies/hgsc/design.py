@@ -52,12 +52,13 @@ BASELINE_ROLES = {
 }
 #: Any clinical column whose name starts so is a predictor too.
 BASELINE_PREFIX = "baseline_"
-ROLES = BASELINE_ROLES | {
+_OTHER_ROLES = {
     "cycles": "cycles of chemotherapy delivered; shown in Table 1, never a predictor",
     "platinum_end": "time of the last platinum dose, with the outcome's origin and unit",
     "survival_months": "months from diagnosis to death or last contact",
     "died": "whether the patient died: yes or no",
 }
+ROLES = {name: f"{text} (optional)" for name, text in (BASELINE_ROLES | _OTHER_ROLES).items()}
 
 #: The headline model is evaluated at least this often, however few repeats the grid gets.
 HEADLINE_REPEATS = 10

@@ -111,7 +111,8 @@ def of_recovery(metrics: Mapping[str, Any]) -> str:
     return (
         f"Of the molecular features that the leak-free fits chose, "
         f"{metrics['planted.share_of_chosen']:.0%} were planted by the simulation; choosing at "
-        f"random would give {metrics['planted.share_of_all']:.1%}."
+        f"random would give {metrics['planted.share_of_all']:.1%}. The true log odds, which no "
+        f"model sees, have an AUC of {metrics['planted.true_auc']:.2f} in these patients."
     )
 
 

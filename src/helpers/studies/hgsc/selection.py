@@ -1,11 +1,12 @@
 """What the screen and the lasso keep of each type when they see all patients."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
+from helpers.evaluation.metrics import auc
 from helpers.models.fitted import Fitted
 from helpers.models.fitting import fit
 from helpers.models.folds import stratified_folds
@@ -88,12 +89,13 @@ def screened_values(
     return frames
 
 
-def recovery(shares: pd.Series, planted: Collection[str], cohort: Cohort) -> dict[str, float]:
+def recovery(shares: pd.Series, cohort: Cohort) -> dict[str, float]:
     """The share of planted features among the molecular terms chosen, and in their layers.
 
     `shares` holds how often each term was chosen.
     """
-    chosen = shares[[":" in term for term in shares.index]]
+    planted, log_odds = cohort.truth["planted"], cohort.truth["log_odds"][cohort.patients]
+    chosen = shares[shares.index.astype(str).str.contains(":")]
     layers = {term.partition(":")[0] for term in chosen.index}
     n_planted = sum(name.partition(":")[0] in layers for name in planted)
     n_features = sum(cohort.layer(name).values.shape[1] for name in layers)
@@ -101,5 +103,6 @@ def recovery(shares: pd.Series, planted: Collection[str], cohort: Cohort) -> dic
         "planted.share_of_chosen": chosen.filter(planted).sum() / chosen.sum()
         if layers
         else np.nan,
+        "planted.true_auc": auc(cohort.outcome.strata == 1, log_odds.to_numpy()),
         "planted.share_of_all": n_planted / n_features if layers else np.nan,
     }

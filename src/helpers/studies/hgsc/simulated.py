@@ -90,6 +90,7 @@ def _cohort(seed: int, divisor: int, *, is_validation: bool) -> Cohort:
     layers, planted = {}, []
     for number, (name, (scale, programme, n_planted)) in enumerate(LAYERS.items()):
         names = sim.feature_names(max(TYPES[name].n_initial // divisor, 10 * n_planted), "F")
+        planted += [f"{name}:{feature}" for feature in names[:n_planted]]
         latent = _latent(rng, programmes[:, programme], len(names), n_planted)
         # A feature's own level and spread are the same in both cohorts.
         traits = np.random.default_rng([seed, 2, number]).standard_normal((2, len(names)))
@@ -100,8 +101,8 @@ def _cohort(seed: int, divisor: int, *, is_validation: bool) -> Cohort:
                 latent = _on_another_platform(rng, latent)
         values = _measure(rng, latent, traits, scale)
         layers[name] = Layer(pd.DataFrame(values, patients, names, copy=False), scale)
-        planted += [f"{name}:{feature}" for feature in names[:n_planted]]
     layers[GENOTYPES] = _genotypes(seed, rng, patients, N_GENOTYPES // divisor, is_validation)
+    truth = {"planted": tuple(planted), "log_odds": pd.Series(log_odds, patients)}
 
     return Cohort(
         name="Simulated validation cohort" if is_validation else "Simulated cohort",
@@ -117,7 +118,7 @@ def _cohort(seed: int, divisor: int, *, is_validation: bool) -> Cohort:
         else clinical,
         flow=PatientFlow("Simulated patients treated with platinum", n),
         layers=layers,
-        truth={} if is_validation else {"planted": tuple(planted)},
+        truth=truth,
     )
 
 
