@@ -47,8 +47,7 @@ def test_fine_gray_matches_cmprsk(scenario):
     outcome, data, answers = scenario
     table = fine_gray(outcome, data[["strong", "z"]], "recurrence")
     assert_allclose(table["coef"], answers["coef"], rtol=1e-6)
-    # comprisk's sandwich takes the censoring weights as known, and promises this much.
-    assert_allclose(table["se"], answers["se"], rtol=1e-3)
+    assert_allclose(table["se"], answers["se"], rtol=1e-6)
 
 
 def test_fine_gray_passes_over_a_constant_score(scenario):

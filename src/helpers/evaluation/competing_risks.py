@@ -55,23 +55,27 @@ def fine_gray(outcome: CompetingRisks, covariates: pd.DataFrame, cause: str) -> 
     """
     from comprisk import FineGrayRegression
 
-    if not events_of(outcome, cause).any():
+    of_interest = events_of(outcome, cause)
+    if not of_interest.any():
         raise InputError(f"No patient's follow-up ended in {cause!r}. Choose another cause.")
     if len(incomplete := covariates.columns[covariates.isna().any()]):
         raise InputError(f"{listing(incomplete)} is missing for a patient. Leave them out.")
     table = pd.DataFrame(np.nan, covariates.columns.rename("term"), ["coef", "se"])
     varying = covariates.loc[:, covariates.nunique() > 1].astype(float)
     if varying.shape[1]:
-        model = FineGrayRegression(
-            cause=1 + outcome.causes.index(cause), robust_se=True, max_iter=50
-        )
-        model.fit((varying - varying.mean()).to_numpy(), time=outcome.time, event=outcome.cause)
+        centred = (varying - varying.mean()).to_numpy()
+        model = FineGrayRegression(cause=1 + outcome.causes.index(cause), max_iter=50)
+        model.fit(centred, time=outcome.time, event=outcome.cause)
         if not model.converged_:
             raise InputError(
                 f"The Fine-Gray model of {listing(varying)} did not converge. "
                 "Remove terms that repeat each other or that separate the outcomes."
             )
-        table.loc[varying.columns] = np.column_stack([model.coef_, model.se_])
+        # comprisk's own sandwich takes the censoring weights as known, and can be too narrow.
+        influence = _score_residuals(outcome, of_interest, centred, model.coef_) @ model.var_
+        table.loc[varying.columns] = np.column_stack(
+            [model.coef_, np.linalg.norm(influence, axis=0)]
+        )
     coef, se = table["coef"], table["se"]
     margin = norm.ppf(0.975) * se
     return table.assign(
@@ -80,3 +84,43 @@ def fine_gray(outcome: CompetingRisks, covariates: pd.DataFrame, cause: str) -> 
         high=np.exp(coef + margin),
         p=2 * norm.sf((coef / se).abs()),
     )
+
+
+def _score_residuals(
+    outcome: Survival, of_interest: np.ndarray, x: np.ndarray, coef: np.ndarray
+) -> np.ndarray:
+    """Each patient's part in the score: η + ψ of Fine and Gray (JASA 1999;94:496).
+
+    After a competing event a patient stays at risk, weighted by their chance of being uncensored.
+    """
+    at = np.unique(outcome.time, return_inverse=True)[1]
+    case, censored = of_interest[:, None], ~outcome.event[:, None]
+
+    def by_time(values: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(at, column) for column in values.T])
+
+    def from_then(sums: np.ndarray) -> np.ndarray:
+        return sums[::-1].cumsum(axis=0)[::-1]
+
+    def weighted_deviation(of_patients: np.ndarray, of_times: np.ndarray) -> np.ndarray:
+        """Σ risk × hazard × (x - mean x), from sums whose first column lacks the x."""
+        return of_patients[:, 1:] * of_times[:, :1] - of_patients[:, :1] * of_times[:, 1:]
+
+    followed = from_then(by_time(np.ones(case.shape)))
+    censoring = by_time(censored) / followed
+    uncensored = np.append(1, np.cumprod(1 - censoring)[:-1])[:, None]
+    risk = np.exp(x @ coef)[:, None] * np.column_stack([np.ones(len(x)), x])
+    lingering = (~case & ~censored) * risk / uncensored[at]
+    lingering_before = by_time(lingering).cumsum(axis=0) - by_time(lingering)
+    risk_set = from_then(by_time(risk)) + uncensored * lingering_before
+    means = risk_set / risk_set[:, :1]
+    hazard = means * by_time(case) / risk_set[:, :1]
+    remaining = from_then(uncensored * hazard)
+
+    own = (
+        case * (x - means[at, 1:])
+        - weighted_deviation(risk, hazard.cumsum(axis=0)[at])
+        - weighted_deviation(lingering, (remaining - uncensored * hazard)[at])
+    )
+    effect = weighted_deviation(lingering_before, remaining) / followed
+    return own + censored * effect[at] - (effect * censoring).cumsum(axis=0)[at]
