@@ -35,6 +35,7 @@ def volcano_figure(tests: Mapping[str, pd.DataFrame], *, fdr: float) -> Figure:
             )
         reach = 1.05 * change.abs().max()
         ax.set(xlim=(-reach, reach), xlabel="log₂ fold change, high to low risk", ylabel="−log₁₀ p")
+        ax.set_ylim(0, 1.3 * height.max())  # room for the legend
         ax.legend(loc="upper center", fontsize=7, markerscale=3, handletextpad=0)
     return figure
 

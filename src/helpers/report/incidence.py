@@ -33,7 +33,7 @@ def incidence_figure(incidence: pd.DataFrame, unit: str) -> Figure:
 
 def auc_over_time_figure(aucs: Mapping[str, TimeDependentAuc], unit: str) -> Figure:
     """A titled panel for each result, with each score's pointwise 95% band."""
-    figure, axes = panels(list(aucs), width=4.2, height=3.4)
+    figure, axes = panels([title.capitalize() for title in aucs], width=4.2, height=3.4)
     lowest = min(0.4, *(auc.table()["low"].min() for auc in aucs.values()))
     for ax, auc in zip(axes, aucs.values(), strict=True):
         table, means = auc.table(), auc.means()["auc"]

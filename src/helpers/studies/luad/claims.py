@@ -20,7 +20,8 @@ AUC_TOLERANCE = 0.05
 COHORT_TOLERANCE, MODEL_TOLERANCE = 0.1, 0.25
 
 _PATIENTS = "The paper does not list its patients; we keep all who have the data."
-_ONE_MODEL = "From the lambda.min model nearest the mean, a departure."
+_ONE_MODEL = "This and the claims below use the lambda.min models, a departure."
+_REVERSED = "1 stands for the other direction."
 _OVERLAP = "The paper names no test; ours allows for overlapping splits."
 
 
@@ -56,8 +57,8 @@ def _significant(text: str, *ours: float, limit: float = 0.05, note: str = "") -
 
 
 def _cohort(ours: _Figures) -> Iterator[Claim]:
-    yield _count("Patients", 408, COHORT_TOLERANCE, ours("n_patients"), note=_PATIENTS)
     for text, paper, name in (
+        ("Patients", 408, "n_patients"),
         ("Recurrences", 164, "first_event.recurrence"),
         ("Deaths without recurrence", 45, "first_event.death"),
         ("Censored", 199, "first_event.censored"),
@@ -70,13 +71,14 @@ def _cohort(ours: _Figures) -> Iterator[Claim]:
         ("Median event-free days, training sets", 822, "splits.train.median_days"),
         ("Median event-free days, test sets", 834, "splits.test.median_days"),
     ):
-        yield _count(text, paper, COHORT_TOLERANCE, ours(name))
+        note = _PATIENTS if name.endswith("patients") else ""
+        yield _count(text, paper, COHORT_TOLERANCE, ours(name), note=note)
     median, rule = ours("median_days"), Within(855, 163)
     note = "The rule is the paper's interval."
     yield Claim("Median event-free days", "809 (692 to 1,018)", rule, median, note=note)
-    for side, name, paper in (("train", "training", 0.489), ("test", "test", 0.486)):
+    for side, name, printed in (("train", "training", 0.489), ("test", "test", 0.486)):
         share = ours("splits", side, "censored")
-        yield Claim(f"Share censored, {name} sets", f"{paper}", Within(paper, 0.02), share)
+        yield Claim(f"Share censored, {name} sets", f"{printed}", Within(printed, 0.02), share)
     p = {name: ours("association", name, "p") for name in BASELINE | ADJUVANT}
     yield _significant("Stage is associated with the outcome: p", p.pop("stage"))
     treatment = np.fmin.reduce([p.pop(name) for name in ADJUVANT])
@@ -139,21 +141,26 @@ def _scores(ours: _Figures) -> Iterator[Claim]:
         n_genes = ours("chosen", MUL, name)
         yield _count(f"{text} genes in the {MUL}", paper, MODEL_TOLERANCE, n_genes)
 
-    def lead(text: str, pattern: str) -> Claim:
-        mul, cln = (np.array(ours.both(pattern.replace("SCORE", name))) for name in (MUL, CLN))
-        return Claim(
-            f"{text}: ratio of p, mul to cln", "smaller", Below(1), *mul / cln, format=".2g"
-        )
+    def p_values(model: str, score: str) -> np.ndarray:
+        """A score that points the wrong way is not significant, however small its p."""
+        ratios, p = (ours.both(f"{model}.{score}.{name}") for name in ("hazard_ratio", "p"))
+        return np.where(np.less(ratios, 1), 1.0, p)
 
-    yield lead("Single Cox models", "cox.{}.single.SCORE.p")
-    yield _significant(f"Joint Cox model: p of the {MUL}", *ours.both(f"cox.{{}}.joint.{MUL}.p"))
-    p = ours.both(f"cox.{{}}.joint.{CLN}.p")
-    yield Claim(
-        f"Joint Cox model: p of the {CLN}", "not significant", Above(0.05), *p, format=".2g"
-    )
+    def significant(text: str, model: str) -> Claim:
+        p = p_values(model, MUL)
+        return _significant(f"{text}: p of the {MUL}", *p, note=_REVERSED if (p == 1).any() else "")
+
+    def lead(text: str, model: str) -> Claim:
+        ratios = p_values(model, MUL) / p_values(model, CLN)
+        return Claim(f"{text}: ratio of p, mul to cln", "smaller", Below(1), *ratios, format=".2g")
+
+    yield lead("Single Cox models", "cox.{}.single")
+    yield significant("Joint Cox model", "cox.{}.joint")
+    text, p = f"Joint Cox model: p of the {CLN}", p_values("cox.{}.joint", CLN)
+    yield Claim(text, "not significant", Above(0.05), *p, format=".2g")
     for group in (EVERYONE, TEST_SET, *(f"Stage {stage}" for stage in STAGES)):
-        yield _significant(f"{group}: p of the {MUL}", *ours.both(f"groups.{{}}.{group}.{MUL}.p"))
-        yield lead(group, f"groups.{{}}.{group}.SCORE.p")
+        yield significant(group, f"groups.{{}}.{group}")
+        yield lead(group, f"groups.{{}}.{group}")
     for group, half, score, paper in (
         ("Stage IA", "high risk", MUL, 702),
         ("Stage IA", "high risk", CLN, 1255),
@@ -169,20 +176,24 @@ def _recurrence(ours: _Figures) -> Iterator[Claim]:
     text = "Kaplan-Meier overstates recurrence: excess at five years"
     yield Claim(text, "higher", Above(0), excess, format="+.3f")
     yield Claim("Share of events by day 2,000", "most", Above(0.5), ours("share_of_events_by.2000"))
+
+    def auc(name: str) -> tuple[float, float]:
+        return ours("recurrence_auc.as_published", name), ours(
+            "recurrence_auc.leak_free_over_splits", name
+        )
+
     for score, paper in ((MUL, 0.772), (CLN, 0.646)):
         yield Claim(
             f"Mean time-dependent AUC of the {score}",
             f"{paper}",
             Within(paper, AUC_TOLERANCE),
-            *ours.both(f"recurrence_auc.{{}}.{score}.auc"),
-            note="Read as all patients, at half-yearly horizons to five years.",
+            *auc(f"{score}.auc"),
+            note="All patients, half-yearly to five years. Leak-free: the mean over splits.",
             format=".3f",
         )
-    gap = ours.both("recurrence_auc.{}.difference.auc")
-    yield Claim(f"The {MUL} has the higher AUC: gap", "+0.126", Above(0), *gap, format="+.3f")
-    yield _significant(
-        "The AUCs differ: p", *ours.both("recurrence_auc.{}.difference.p"), limit=0.001
-    )
+    text = f"The {MUL} has the higher AUC: gap"
+    yield Claim(text, "+0.126", Above(0), *auc("difference.auc"), format="+.3f")
+    yield _significant("The AUCs differ: p", *auc("difference.p"), limit=0.001)
 
 
 def _biology(ours: _Figures) -> Iterator[Claim]:
@@ -190,7 +201,7 @@ def _biology(ours: _Figures) -> Iterator[Claim]:
         return ours("halves", EVERYONE, name), ours("halves.out_of_sample_scores", name)
 
     for half in ("higher risk", "lower risk"):
-        yield _count(f"Patients at {half}", 204, COHORT_TOLERANCE, *counted(half))
+        yield _count(f"Patients at {half}", 204, COHORT_TOLERANCE, *counted(half), note=_PATIENTS)
     yield _count(
         "Genes that pass the count filter", 15_507, COHORT_TOLERANCE, counted("genes tested")[0]
     )
@@ -207,10 +218,10 @@ def _biology(ours: _Figures) -> Iterator[Claim]:
     for gene, direction in NAMED_GENES.items():
         change, fdr = (ours("named_genes", gene, name) for name in ("log2_fold_change", "fdr"))
         text = f"{gene} is {'up' if direction > 0 else 'down'} at higher risk: FDR"
-        note = "1 stands for the other direction." if change * direction < 0 else ""
+        note = _REVERSED if change * direction < 0 else ""
         yield _significant(text, 1.0 if note else fdr, note=note)
     for cells in NAMED_CELLS:
         fdrs = ours.both(f"cell_fractions.{{}}.depletion_fdr.{cells}")
         note = f"Needs a signature matrix with {cells}: LM22 has them, TIL10 does not."
-        note = note if np.isnan(fdrs[0]) else "1 stands for the other direction."
+        note = note if np.isnan(fdrs[0]) else _REVERSED
         yield _significant(f"Fewer {cells} at higher risk: FDR", *fdrs, note=note)

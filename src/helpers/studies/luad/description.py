@@ -27,7 +27,10 @@ def unsupported(cohort: Cohort) -> dict[str, str]:
     )
 
     def lacking(table: str) -> str | bool:
-        return table not in cohort.tables and f"the parameter `{table}` names no file"
+        return (
+            table not in cohort.tables
+            and f"the cohort comes with no `{table}` and that parameter names no file"
+        )
 
     reasons = {
         "competing risks": not isinstance(cohort.outcome, CompetingRisks)
@@ -36,7 +39,7 @@ def unsupported(cohort: Cohort) -> dict[str, str]:
         "gene sets": no_counts or lacking(GENE_SETS),
         "immune genes": no_counts or lacking(IMMUNE_GENES),
         "cell fractions": lacking(SIGNATURE),
-        "external validation": not cohort.validation and "there is no validation cohort",
+        "external validation": not cohort.validation and "no validation cohort was given or found",
     }
     return {name: f"Left out: {name}, as {why}." for name, why in reasons.items() if why}
 

@@ -85,13 +85,13 @@ class FeatureSets:
         }
 
     def contrast_table(self) -> pd.DataFrame:
-        columns = {
-            f"{PROTOCOL_NAMES[protocol]}, {RULE_NAMES[rule]}": {
-                name: f"{gain:+.3f}" for name, gain in self.contrasts(protocol, rule).items()
-            }
+        rows = {
+            (RULE_NAMES[rule], PROTOCOL_NAMES[protocol], name): (x.estimate, x.low, x.high, x.p)
             for rule, protocol in product(RULES, PROTOCOLS)
+            for name, x in self.contrasts(protocol, rule).items()
         }
-        return pd.DataFrame(columns).rename_axis("gain in C from")
+        index = pd.MultiIndex.from_tuples(rows, names=["rule", "protocol", "step"])
+        return pd.DataFrame(list(rows.values()), index, ["gain in C", "low", "high", "p"])
 
     def metrics(self) -> dict[str, float]:
         metrics: dict[str, float] = {"sets.n": len(self.names)}

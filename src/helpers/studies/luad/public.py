@@ -11,7 +11,7 @@ from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import CompetingRisks
-from helpers.cohorts.public import public_file
+from helpers.cohorts.public import has_public_files, public_file
 from helpers.formats.matrices import read_matrix
 from helpers.formats.mutations import mutated_genes, read_xena_mutations
 from helpers.formats.tables import read_table
@@ -37,9 +37,9 @@ _FILES = {
     "genes": "tcga/gencode_v22_genes.tsv.gz",
     "counts": "tcga/luad_htseq_counts.tsv.gz",
     "variants": "tcga/TCGA-LUAD.varscan2_snv.tsv.gz",
-    "external clinical": "external/GSE50081_clinical.tsv",
-    "external expression": "external/GSE50081_expression.tsv.gz",
 }
+# The study goes on without any of the files below, and says what it has left out.
+_GSE50081 = ("external/GSE50081_clinical.tsv", "external/GSE50081_expression.tsv.gz")
 _REFERENCES = {
     GENE_SETS: "genesets/go_bp_2022.symbols.gmt.gz",
     IMMUNE_GENES: "genesets/immport_17_categories.gmt",
@@ -55,7 +55,7 @@ def public_cohort(data: Path) -> Cohort:
     """Every patient with a tumour library, VarScan2 calls, clinical data and some follow-up."""
     files = {name: public_file(data, f"luad/{path}") for name, path in _FILES.items()}
     libraries = read_table(files["libraries"]).query("preferred_tumor == 1").set_index("case_id")
-    mutations = primary_rows(mutated_genes(read_xena_mutations(files["variants"])))
+    mutations = primary_rows(mutated_genes(read_xena_mutations(files["variants"])).astype(np.int8))
     clinical = _clinical(primary_rows(read_table(files["clinical"], id="sampleID")))
 
     patients = read_table(files["outcomes"], id="bcr_patient_barcode").query("type == 'LUAD'")
@@ -71,6 +71,7 @@ def public_cohort(data: Path) -> Cohort:
     ids = patients.index.rename("patient")
     recurred, ended = patients["new_tumor_event_dx_days_to"].notna(), patients["PFS"] == 1
     layers = _expression(files, libraries.loc[ids])
+    external = [public_file(data, f"luad/{path}") for path in _GSE50081 if _has(data, *_GSE50081)]
     cohort = Cohort(
         name="TCGA-LUAD",
         kind="public",
@@ -82,14 +83,22 @@ def public_cohort(data: Path) -> Cohort:
         outcome=_outcome(patients["PFS.time"], recurred, ended),
         clinical=clinical.loc[ids],
         flow=flow,
-        layers={**layers, MUTATIONS: Layer(mutations.astype(np.int8), "binary")},
-        validation={"GSE50081": _gse50081(files, layers[EXPRESSION])},
+        layers={**layers, MUTATIONS: Layer(mutations, "binary")},
+        validation={"GSE50081": _gse50081(layers[EXPRESSION], *external)} if external else {},
         is_papers_cohort=True,
         edition="GDC HTSeq and VarScan2 on GENCODE v22; TCGA-CDR 2018",
-        files=tuple(files.values()),
+        files=(*files.values(), *external),
     )
-    references = {name: public_file(data, f"luad/{path}") for name, path in _REFERENCES.items()}
+    references = {
+        name: public_file(data, f"luad/{path}")
+        for name, path in _REFERENCES.items()
+        if _has(data, path)
+    }
     return with_references(cohort, references)
+
+
+def _has(data: Path, *paths: str) -> bool:
+    return has_public_files(data, *(f"luad/{path}" for path in paths))
 
 
 def _outcome(days: pd.Series, recurred: pd.Series, died: pd.Series) -> CompetingRisks:
@@ -137,8 +146,8 @@ def _expression(files: Mapping[str, Path], libraries: pd.DataFrame) -> dict[str,
     features = pd.DataFrame({"alias": genes["symbol"], "length": genes["length"]})
     features.index = pd.Index(names.to_numpy())
     counts.index, counts.columns = libraries.index, features.index
-    # Only genes without a single read have no length.
-    fpkm = counts.to_numpy() / genes["length"].fillna(1).to_numpy()
+    # Only genes without a single read have no length. Seven digits are ample, in half the memory.
+    fpkm = np.divide(counts.to_numpy(), genes["length"].fillna(1).to_numpy(), dtype=np.float32)
     fpkm *= 1e9 / libraries[["fpkm_library_size"]].to_numpy()
     return {
         EXPRESSION: Layer(pd.DataFrame(fpkm, counts.index, counts.columns), "linear", features),
@@ -146,8 +155,8 @@ def _expression(files: Mapping[str, Path], libraries: pd.DataFrame) -> dict[str,
     }
 
 
-def _gse50081(files: Mapping[str, Path], tcga: Layer) -> Cohort:
-    patients = read_table(files["external clinical"], id="sample").rename_axis("patient")
+def _gse50081(tcga: Layer, clinical_file: Path, expression_file: Path) -> Cohort:
+    patients = read_table(clinical_file, id="sample").rename_axis("patient")
     flow = PatientFlow("Patients in the GSE50081 subset", len(patients))
     mixed = patients["histology"] != "adenocarcinoma"
     patients, flow = flow.exclude(patients, mixed, "Adenosquamous carcinoma")
@@ -160,7 +169,7 @@ def _gse50081(files: Mapping[str, Path], tcga: Layer) -> Cohort:
         **_stages(patients["stage"]),
     }
 
-    probes = read_matrix(files["external expression"])
+    probes = read_matrix(expression_file)
     assert probes.features is not None
     symbols = probes.features["symbol"].dropna()
     # A gene's brightest probe set stands for it.

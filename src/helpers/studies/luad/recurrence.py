@@ -1,6 +1,6 @@
 """Recurrence, with death as a competing event."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import CompetingRisks
 from helpers.evaluation.competing_risks import cumulative_incidence, events_of, fine_gray
+from helpers.evaluation.intervals import resampling_error, t_interval
+from helpers.evaluation.results import REFITTED, Result
 from helpers.evaluation.time_dependent_auc import TimeDependentAuc, time_dependent_auc
 from helpers.studies.luad.entries import entries, key
 from helpers.studies.luad.scores import CLN, MUL, outcome_of, per_sd
@@ -59,22 +61,52 @@ def recurrence_aucs(
     aucs = {}
     for name, table in scores.items():
         outcome = competing(cohort, table.index)
-        cause = cause_of_interest(outcome)
-        cases = outcome.time[events_of(outcome, cause)]
-        horizons = [
-            day
-            for day in HORIZONS
-            if min((cases <= day).sum(), (outcome.time > day).sum()) >= FEWEST_PATIENTS
-        ]
-        if horizons:
-            aucs[name] = time_dependent_auc(outcome, table, horizons, cause=cause)
+        if horizons := _supported(outcome, HORIZONS, fewest=FEWEST_PATIENTS):
+            aucs[name] = time_dependent_auc(
+                outcome, table, horizons, cause=cause_of_interest(outcome)
+            )
     return aucs
 
 
-def mean_auc_table(aucs: Mapping[str, TimeDependentAuc]) -> pd.DataFrame:
-    """Each score's mean AUC over the horizons, and the paired test of their difference."""
+def mean_auc_table(
+    aucs: Mapping[str, TimeDependentAuc], results: Mapping[str, Result]
+) -> pd.DataFrame:
+    """Each score's mean AUC over the horizons, and the paired test of their difference.
+
+    Out-of-sample scores are one draw of the splits, and another draw moves their AUC by a few
+    hundredths. The last rows average the test AUC of the `results` over their splits instead.
+    """
     tables = {}
     for name, auc in aucs.items():
         gap = auc.difference(MUL, CLN).rename(columns={"difference": "auc"}).loc[["mean"]]
         tables[name] = pd.concat([auc.means(), gap.set_axis(["difference"])])
+    tables["leak-free, over splits"] = _over_splits(results, next(iter(aucs.values())).horizons)
     return pd.concat(tables, names=["scores", "score"]).drop(columns="se")
+
+
+def _over_splits(results: Mapping[str, Result], horizons: Sequence[float]) -> pd.DataFrame:
+    """Means with intervals that allow for refitting, over the test sets that span the horizons."""
+    outcome, by_split = competing(results[MUL].cohort), []
+    cause = cause_of_interest(outcome)
+    for mul, cln in zip(results[MUL].splits, results[CLN].splits, strict=True):
+        tested = outcome.take(mul.test)
+        if _supported(tested, horizons, fewest=1) == list(horizons):
+            scores = pd.DataFrame({MUL: mul.test_output[:, 0], CLN: cln.test_output[:, 0]})
+            auc = time_dependent_auc(tested, scores, horizons, cause=cause)
+            by_split.append(auc.auc.mean(axis=1))
+    aucs = pd.DataFrame(by_split, columns=[MUL, CLN], dtype=float)
+    aucs["difference"] = aucs[MUL] - aucs[CLN]
+    rows = {}
+    for name, values in aucs.items():
+        error = resampling_error(values.to_numpy(), len(mul.test) / len(mul.train))
+        mean = t_interval(values.mean(), error, len(values) - 1, covers=REFITTED)
+        p = mean.p if name == "difference" else np.nan
+        rows[name] = {"auc": mean.estimate, "low": mean.low, "high": mean.high, "p": p}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _supported(outcome: CompetingRisks, horizons: Sequence[float], *, fewest: int) -> list[float]:
+    cases = outcome.time[events_of(outcome, cause_of_interest(outcome))]
+    return [
+        day for day in horizons if min((cases <= day).sum(), (outcome.time > day).sum()) >= fewest
+    ]

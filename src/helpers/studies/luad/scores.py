@@ -93,7 +93,7 @@ def per_sd(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _alone(outcome: Survival, score: pd.Series) -> Interval:
-    return hazard_ratios(outcome, score.to_frame("score"))["score"]
+    return hazard_ratios(outcome, per_sd(score.to_frame("score")))["score"]
 
 
 def subgroups(cohort: Cohort, stages: tuple[str, ...] = STAGES) -> dict[str, pd.Series]:
@@ -108,15 +108,16 @@ def above_median(score: pd.Series) -> pd.Series:
 
 @dataclass(frozen=True, eq=False)
 class Stratified:
-    """One score within one group of patients: its two risk groups, and its own Cox p-value."""
+    """One score within one group of patients: its two risk groups, and its own Cox model."""
 
     curves: SurvivalByGroup
-    p: float
+    #: The hazard ratio for one standard deviation of the score.
+    trend: Interval
 
     @classmethod
     def of(cls, cohort: Cohort, score: pd.Series, high_risk: pd.Series) -> Self:
         outcome = outcome_of(cohort, score.index)
-        return cls(survival_by_group(outcome, risk_groups(high_risk)), _alone(outcome, score).p)
+        return cls(survival_by_group(outcome, risk_groups(high_risk)), _alone(outcome, score))
 
     @classmethod
     def at_median(cls, cohort: Cohort, score: pd.Series) -> Self:
@@ -138,8 +139,8 @@ class Stratified:
         curves = self.curves.curves
         return {
             "patients": sum(len(curve.outcome) for curve in curves.values()),
-            "p": self.p,
-            "hazard ratio": self.curves.hazard_ratio.estimate,
+            "hazard ratio": self.trend.estimate,
+            "p": self.trend.p,
             **{
                 f"median days, {name.lower()}": each.median.estimate
                 for name, each in curves.items()
