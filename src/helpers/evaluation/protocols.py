@@ -16,6 +16,12 @@ PROTOCOL_NAMES = {
     "permuted.as_published": "As published, shuffled outcomes",
     "permuted.recommended": "Recommended, shuffled outcomes",
 }
+#: The paired differences that are reported, as `<first>.minus_<second>`.
+COMPARISONS = {
+    "Leak-free minus clinical only": ("leak_free", "clinical_only"),
+    "Recommended minus clinical only": ("recommended", "clinical_only"),
+    "Recommended minus leak-free": ("recommended", "leak_free"),
+}
 
 
 @dataclass(frozen=True)

@@ -30,14 +30,17 @@ def interval_figure(intervals: Mapping[str, Interval], label: str, *, reference:
     return figure
 
 
-def draw_intervals(ax: Axes, intervals: Mapping[str, Interval], *, reference: float) -> None:
+def draw_intervals(
+    ax: Axes, intervals: Mapping[str, Interval], *, reference: float, lacking: str = "not estimable"
+) -> None:
     """A forest plot, with the numbers at the right and protocols in their own colours."""
     for row, (name, interval) in enumerate(intervals.items()):
         colour = protocol_colour(name)
         ax.plot([interval.low, interval.high], [row, row], color=colour, lw=2)
         ax.plot(interval.estimate, row, "o", color=colour)
         at_right = ax.get_yaxis_transform()
-        ax.text(1.02, row, f"{interval:z.2f}", transform=at_right, va="center", fontsize=8)
+        text = lacking if np.isnan(interval.estimate) else f"{interval:z.2f}"
+        ax.text(1.02, row, text, transform=at_right, va="center", fontsize=8)
     ax.axvline(reference, color=GREY, ls="--", lw=1, zorder=0)
     ax.set_yticks(range(len(intervals)), [fill(name, 44) for name in intervals])
     ax.set_ylim(len(intervals) - 0.5, -0.5)

@@ -40,6 +40,7 @@ def protocol_colour(name: str) -> str:
     """The colour that a protocol has in every figure, from its key or its name."""
     words = name.casefold().replace("_", " ").partition(" minus ")[0]
     colours = {
+        "the paper": INK,
         "shuffled": GREY,
         "permuted": GREY,
         "as published": VERMILION,

@@ -14,7 +14,7 @@ from helpers.evaluation.forecasts import Forecasts, horizon_for
 from helpers.evaluation.intervals import Interval
 from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.optimism import optimism_by_step
-from helpers.evaluation.protocols import PROTOCOL_NAMES, Arm
+from helpers.evaluation.protocols import COMPARISONS, PROTOCOL_NAMES, Arm
 from helpers.evaluation.results import Evaluation
 from helpers.evaluation.splits import External, Holdout
 from helpers.evaluation.stability import FEWEST_EVENTS, stability
@@ -31,11 +31,6 @@ from helpers.runs.notebook import Run
 from helpers.runs.shown import literal
 
 _COMPARED = ("leak_free", "clinical_only", "recommended")
-_PAIRS = (
-    ("leak_free", "clinical_only"),
-    ("recommended", "clinical_only"),
-    ("recommended", "leak_free"),
-)
 _MEASURES = {
     "brier": "Brier score",
     "brier_gain": "Brier gain over the overall risk",
@@ -105,11 +100,11 @@ class Review:
 
     def _leads(self, results: Evaluation, prefix: str) -> dict[str, Interval]:
         leads = {}
-        for key, rival in _PAIRS:
+        for name, (key, rival) in COMPARISONS.items():
             if key in results and rival in results:
                 lead = results[key].minus(results[rival])
                 self.run.record(lead.metrics(f"{prefix}{key}.minus_{rival}"))
-                leads[f"{PROTOCOL_NAMES[key]} minus {PROTOCOL_NAMES[rival].lower()}"] = lead
+                leads[name] = lead
         return leads
 
     def optimism(self) -> None:

@@ -24,7 +24,7 @@ class Within:
         return round(abs(ours - self.value), 10) <= self.tolerance
 
     def __str__(self) -> str:
-        return f"within {self.tolerance:.3g} of {self.value:g}"
+        return f"within {self.tolerance:,.4g} of {self.value:,g}"
 
 
 @dataclass(frozen=True)
