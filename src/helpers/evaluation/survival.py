@@ -34,7 +34,7 @@ class Curve:
     median: Interval
 
     def at_risk(self, time: float) -> int:
-        entered = True if self.entry is None else self.entry <= time
+        entered = True if self.entry is None else (self.entry < time) | (self.entry == 0)
         return int((entered & (self.outcome.time >= time)).sum())
 
     @property
@@ -66,7 +66,13 @@ class SurvivalByGroup:
 
 def kaplan_meier(outcome: Survival, entry: np.ndarray | None = None) -> Curve:
     """The product-limit estimate, with 95% limits on the log-log scale."""
-    fit = KaplanMeierFitter().fit(outcome.time, outcome.event, entry=entry)
+    entered = None
+    if entry is not None:
+        # lifelines refuses a spell with nobody at risk. Moving each entry back to the last event
+        # before it closes such spells, and changes no event's risk set.
+        events = np.unique([0, *outcome.time[outcome.event]])
+        entered = events[events.searchsorted(entry, side="right") - 1]
+    fit = KaplanMeierFitter().fit(outcome.time, outcome.event, entry=entered)
     steps = pd.concat([fit.survival_function_, fit.confidence_interval_], axis="columns")
     low, high = median_survival_times(fit.confidence_interval_).iloc[0]
     median = Interval(fit.median_survival_time_, low, high)
