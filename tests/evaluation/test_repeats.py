@@ -126,7 +126,7 @@ def test_a_fingerprint_is_the_same_in_every_process(monkeypatch):
 @pytest.mark.cluster
 @pytest.mark.parametrize("n_workers", [1, 2])
 def test_a_cluster_that_loses_a_worker_gives_a_serial_runs_numbers(tmp_path, n_workers):
-    from distributed import LocalCluster
+    distributed = pytest.importorskip("distributed")
 
     task = resampler(log := tmp_path / "log")
     killed = tmp_path / "killed"
@@ -140,7 +140,7 @@ def test_a_cluster_that_loses_a_worker_gives_a_serial_runs_numbers(tmp_path, n_w
 
     with engage(1, None):
         serial = run_repeats(task, 60, "")
-    cluster = LocalCluster(
+    cluster = distributed.LocalCluster(
         n_workers=n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, engage(None, cluster.scheduler_address):

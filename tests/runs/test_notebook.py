@@ -103,6 +103,13 @@ def test_only_simulated_figures_are_stamped(begin, screen, kind, stamps):
     assert [text.get_text() for text in figure.texts] == stamps
 
 
+def test_a_papers_own_table_is_not_called_simulated(begin, screen):
+    run = begin()
+    run.load_cohort()
+    run.table("t", pd.DataFrame({"x": [1]}), "Caption", from_paper=True)
+    assert "Caption" in screen[0] and "simulated" not in screen[0].casefold()
+
+
 def test_tables_are_rounded_and_escaped(begin, screen):
     table = pd.DataFrame(
         {"n": [3.0, np.nan], "beta": [-1e-17, 1234.56], "p": [1e-30, 0.04321], "ok": [True, False]},

@@ -35,8 +35,8 @@ class Job:
 
     @property
     def record_path(self) -> Path:
-        folder = places.records_folder() / self.destination.study / self.destination.cohort
-        return folder / f"{self.parameters['profile']}.json"
+        target = self.destination
+        return places.record_path(target.study, target.cohort, self.parameters["profile"])
 
 
 @dataclass(frozen=True)

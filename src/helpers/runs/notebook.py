@@ -126,17 +126,21 @@ class Run:
         *,
         digits: int = 3,
         rows: int = 60,
+        from_paper: bool = False,
     ) -> None:
         """Keep a table in full as CSV, and show its first `rows` rounded to `digits` decimals.
 
         With `rows=0` nothing is shown, which suits a table of patients. An index that has no name
-        and only numbers the rows is left out. The caption is plain text.
+        and only numbers the rows is left out. The caption is plain text. A table `from_paper`
+        holds the paper's own facts, and so is never labelled simulated.
         """
         table = pd.DataFrame(table)
         index = table.index.name is not None or not pd.api.types.is_integer_dtype(table.index)
-        kept = table.assign(cohort_kind="simulated") if self.is_simulated else table
+        kept = table
+        if self.is_simulated and not from_paper:
+            kept, caption = table.assign(cohort_kind="simulated"), self._labelled(caption)
         self.attach(f"{name}.csv", to_csv(kept, index=index))
-        caption = self._captions[f"{name}.csv"] = self._labelled(caption)
+        self._captions[f"{name}.csv"] = caption
         if len(table) > rows:
             caption += f" The first {rows} of {len(table):,} rows; {name}.csv has them all."
         if rows:

@@ -29,8 +29,11 @@ def notebooks_folder() -> Path:
 
 
 def records_folder() -> Path:
-    """The recorded metrics, as `<study>/<cohort>/<profile>.json`."""
     return _shipped("tests/expected")
+
+
+def record_path(study: str, cohort: str, profile: str) -> Path:
+    return records_folder() / study / cohort / f"{profile}.json"
 
 
 def recorded_figures_folder() -> Path:
