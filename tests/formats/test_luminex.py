@@ -136,7 +136,8 @@ def test_bio_plex_sheets_and_marks(tmp_path):
 @pytest.mark.parametrize(
     ("table", "expected"),
     [
-        ("Sample,Analyte,Concentration\nstandard1,il6,7\nControl1,IL6,3\n", [7]),
+        ("Sample,Analyte,Concentration\nstandard1,il6,7\nControl1,IL6,3\n", [7, 500]),
+        ("sample,analyte,expected\nStandard1,IL6,\n", [500]),
         ("sample,ec\nStandard1,7\n", [7, 7]),
         (",1,2\nA,B,x\nB,1/50,y\n", [0.02, 0.02]),
     ],

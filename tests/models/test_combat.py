@@ -59,7 +59,7 @@ def test_refusals(call, message):
         call()
 
 
-def harmonised(values, calibration):
+def harmonised(values, calibration, estimable=()):
     """Batch "a" is learned from, and all patients are adjusted."""
     patients = patient_ids(len(values))
     cohort = Cohort(
@@ -71,7 +71,7 @@ def harmonised(values, calibration):
         flow=PatientFlow("all", len(values)),
         layers={"serum": Layer(pd.DataFrame(values, patients), "continuous")},
     )
-    recipe = join(layer("serum"), clinical("batch")).then(Harmonise(calibration))
+    recipe = join(layer("serum"), clinical("batch")).then(Harmonise(calibration, estimable))
     return fit(recipe, cohort, seed=0, train=np.flatnonzero(BATCH == "a")).output.values
 
 
@@ -95,3 +95,7 @@ def test_a_scored_patient_changes_nobody_else():
 def test_a_batch_without_calibration_is_refused():
     with pytest.raises(InputError, match="'b', 'c' was never calibrated"):
         harmonised(VALUES, None)
+
+
+def test_a_batch_that_one_training_set_happens_to_lack_is_left_as_it_is():
+    np.testing.assert_array_equal(harmonised(VALUES, None, ("a", "b", "c")), VALUES)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from helpers.cohorts.cohort_file import read_cohort
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Survival
+from helpers.cohorts.standard_curves import quantify
 from helpers.cohorts.write_out import write_cohort
 from helpers.errors import InputError
 from helpers.evaluation.evaluator import evaluate, refit
@@ -39,7 +41,7 @@ def fitted(cohort, leaks=(), by="log_rank", **parameters):
     plan = make_plan(cohort, OracleParameters(**parameters))
     proteins = plan.proteins
     if plan.harmonises:
-        harmonise = Harmonise(plan.calibration, sees=Sees.VALIDATION_FEATURES)
+        harmonise = Harmonise(plan.calibration, plan.batches, sees=Sees.VALIDATION_FEATURES)
         proteins = join(proteins, clinical("batch")).then(harmonise)
     predictors = join(clinical(*plan.predictors), proteins.then(Impute(), BestProteins(4)))
     model = predictors.then(Impute(), Standardise(), AlphaSearch(), BestCutOff(by))
@@ -130,8 +132,9 @@ def test_the_exported_model_refuses_a_batch_never_calibrated(cohort):
 
 def test_a_cohort_file_gives_the_same_scores(cohort, tmp_path):
     own = read_cohort(write_cohort(cohort, tmp_path, STUDY.roles), STUDY.roles)
-    cohort.tables["draws"].to_csv(tmp_path / "further.csv", index=False)
-    own = samples.with_draws(own, tmp_path / "further.csv")
+    own = samples.with_users_samples(own, DEFAULTS, Path)
+    assays = (quantify(patients.tables["wells"]) for patients in (own, cohort))
+    pd.testing.assert_frame_equal(*(assay.against_instrument() for assay in assays))
     np.testing.assert_allclose(fitted(own)[1].output.values, fitted(cohort)[1].output.values)
 
 
@@ -152,6 +155,15 @@ def test_draws_are_scored_by_their_own_measurements(cohort):
     without = replace(plan.everyone, tables={"draws": cohort.tables["draws"].drop(columns="batch")})
     with pytest.raises(InputError, match="lacks 'batch'"):
         samples.changes_over_time(model, without, REMISSION, VISIT_PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("visit", "message"), [("Recurence", "Did you mean 'recurrence'"), ("Recurrence", "twice")]
+)
+def test_bad_draws_are_refused(cohort, visit, message):
+    draws = pd.DataFrame({"Patient": ["SIM-0001"] * 2, "Visit": ["recurrence", visit]})
+    with pytest.raises(InputError, match=message):
+        samples.with_users_samples(replace(cohort, tables={"draws": draws}), DEFAULTS, Path)
 
 
 def test_endpoints_by_hand(cohort):
@@ -181,7 +193,7 @@ def test_what_a_cohort_cannot_support_is_left_out_with_a_reason(cohort):
         ({}, {"candidates": ["BNDF"]}, "Did you mean 'BDNF'"),
         ({}, {"predictors": ["age", "died"]}, "'died'"),
         ({}, {"calibration": ["SIM-0001"]}, "only validation patients"),
-        ({"batch": ["stray"] + ["first kit"] * 70}, {}, "'stray' has fewer than 8"),
+        ({"batch": ["stray"] + ["first kit"] * 70}, {}, "'stray' has one patient"),
         ({"advanced_stage": "IIIC"}, {}, "'IIIC'"),
         ({"time_to_draw": -1}, {}, "negative"),
     ],

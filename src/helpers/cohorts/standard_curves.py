@@ -180,7 +180,9 @@ class Assay:
 
 def quantify(wells: pd.DataFrame, form: Form = "log2") -> Assay:
     """Check the wells, fit a curve for each plate and analyte, and read the wells off it."""
-    wells = check_wells(wells.reset_index(drop=True))
+    # A table that went through a CSV file has lost its empty flags.
+    flags = wells["reported_flag"].astype(object).where(pd.notna, "")
+    wells = check_wells(wells.assign(reported_flag=flags).reset_index(drop=True))
     is_standard = (wells["kind"] == "standard") & (wells["expected"] > 0)
     if bare := sorted(set(wells["plate"]) - set(wells.loc[is_standard, "plate"])):
         raise InputError(

@@ -94,8 +94,9 @@ def _hazard_ratios(observed: np.ndarray, high: np.ndarray, low: np.ndarray) -> n
 
 @dataclass(frozen=True)
 class BestCutOff(Step):
-    """The cut with the largest log-rank z, or finite hazard ratio; of ties, the lowest.
+    """Cut the score where it best separates two groups.
 
+    The best cut has the largest log-rank z, or finite hazard ratio; of ties, the lowest wins.
     Without a possible cut, nobody is at high risk. Details: `cut_off`, `cuts`, `statistic` (the
     maximum, NaN without a cut) and `uncorrected_p`.
     """

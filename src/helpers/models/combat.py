@@ -3,7 +3,7 @@
 It equals `sva::ComBat`, but keeps what it estimated, so that later samples are adjusted alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -163,20 +163,30 @@ class Calibration:
     """
 
     #: Samples × features, with the features named as the step receives them.
-    values: pd.DataFrame
-    batches: pd.Series
+    values: pd.DataFrame = field(repr=False)
+    batches: pd.Series = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Harmonise(Step):
-    """ComBat on features whose last column is the batch. Details: `passed_over`.
+    """Remove each batch's shift and spread with ComBat.
 
+    The last column is the batch. Details: `passed_over`, the features that could not be adjusted.
     A batch that the training patients lack is brought to them by its `calibration` samples, and
     they stay fixed. Any other batch is refused when a patient from it is scored.
     """
 
     calibration: Calibration | None = None
+    #: Batches that the whole cohort can estimate. A training set that has fewer than two of
+    #: one's patients leaves it unadjusted, so that resampling does not stop there.
+    estimable: tuple[str, ...] = ()
     kind: ClassVar[str] = "harmonising"
+
+    def __str__(self) -> str:
+        text = "Remove each batch's shift and spread with ComBat"
+        if self.calibration is not None:
+            text += f", calibrating later batches on {len(self.calibration.batches)} samples"
+        return text
 
     def fit(self, training: Training) -> Learned:
         table = training.table
@@ -184,8 +194,13 @@ class Harmonise(Step):
         if column not in table.levels or np.isnan(codes).any():
             raise InputError(f"Column {column!r} must name every patient's batch, as a category.")
         labels = np.array(table.levels[column])[codes.astype(np.intp)]
+        scarce = [batch for batch in self.estimable if np.count_nonzero(labels == batch) < 2]
+        enough = ~np.isin(labels, scarce)
+        values, labels = values[enough], labels[enough]
         fit = combat(values, labels)
-        batches, slopes, shifts = list(fit.batches), list(fit.slopes), list(fit.shifts)
+        batches = [*fit.batches, *scarce]
+        slopes = [*fit.slopes, *np.ones((len(scarce), values.shape[1]))]
+        shifts = [*fit.shifts, *np.zeros((len(scarce), values.shape[1]))]
         passed_over = fit.passed_over
         if self.calibration is not None:
             fixed = fit.transform(values, labels)

@@ -17,7 +17,7 @@ def paired_figure(changes: Mapping[str, PairedChange]) -> Figure:
         ax.set_xticks([0, 1], paired.pairs.columns)
         summary = (
             f"Rose in {paired.n_rose} of {len(paired.pairs)}; {p_text(paired.change.p)}\n"
-            f"Mean change {paired.change:.2f}"
+            f"Mean change {paired.change:.2g}"
         )
         ax.set(xlim=(-0.3, 1.3), xlabel=summary, ylabel="Score")
     return figure

@@ -65,13 +65,11 @@ class OracleParameters(Parameters):
     plates: Names = ()
     standards: Path | None = None
     curve: Form = "log2"
-    #: A table of further blood draws: patient, visit, and the predictors that change.
-    draws: Path | None = None
 
     @model_validator(mode="after")
     def _files_belong_to_own_cohort(self) -> Self:
-        if (self.plates or self.draws) and self.cohort in ("simulated", "public"):
-            raise ValueError("`plates` and `draws` go with a cohort file")
+        if self.plates and self.cohort in ("simulated", "public"):
+            raise ValueError("`plates` goes with a cohort file")
         if self.standards and not self.plates:
             raise ValueError("`standards` goes with `plates`")
         return self

@@ -24,8 +24,6 @@ from helpers.studies.oracle.parameters import (
     OracleParameters,
 )
 
-#: With fewer, some training fold would hold one patient of the batch, or none.
-SMALLEST_BATCH = 8
 #: A protein missing in a larger share of the discovery patients is no candidate by default.
 MOST_MISSING = 0.2
 FEWEST_EVENTS = 5
@@ -56,6 +54,11 @@ class Plan:
     @property
     def everyone(self) -> Cohort:
         return self.splitter.patients(self.cohort)
+
+    @property
+    def batches(self) -> tuple[str, ...]:
+        """The batches of the discovery cohort."""
+        return tuple(sorted(set(self.cohort.column("batch"))))
 
     @property
     def in_validation(self) -> pd.Series:
@@ -190,10 +193,10 @@ def _check_batches(cohort: Cohort, everyone: Cohort) -> None:
             "Name it, or set `harmonise` to false."
         )
     sizes = cohort.column("batch").value_counts()
-    if len(small := sizes.index[sizes.between(1, SMALLEST_BATCH - 1)]):
+    if len(alone := sizes.index[sizes == 1]):
         raise InputError(
-            f"Batch {listing(small)} has fewer than {SMALLEST_BATCH} patients of {cohort.name}, "
-            "too few to estimate in every fold. Merge it with another, or set `harmonise` to false."
+            f"Batch {listing(alone)} has one patient of {cohort.name}, who cannot show its "
+            "spread. Merge it with another, or set `harmonise` to false."
         )
 
 

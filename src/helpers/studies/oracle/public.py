@@ -18,7 +18,6 @@ from helpers.formats.matrices import read_matrix
 from helpers.formats.tables import read_table
 from helpers.formats.tcga import primary_rows, read_biotab
 from helpers.studies.oracle.parameters import LAYER, OracleParameters
-from helpers.studies.oracle.plan import SMALLEST_BATCH
 
 LAST_DISCOVERY_YEAR = 2005
 #: The usual threshold on the sum of the three genomic scars.
@@ -71,7 +70,6 @@ def tcga_responders(parameters: OracleParameters) -> Cohort:
 
     later = table["initial_pathologic_dx_year"] > LAST_DISCOVERY_YEAR
     plates = arrays.pop("plate")[table.index]
-    small = plates.map(plates[~later].value_counts()) < SMALLEST_BATCH
     residual = read_biotab(files["surgery"])["residual_disease_largest_nodule"]
     clinical = pd.DataFrame(
         {
@@ -79,7 +77,7 @@ def tcga_responders(parameters: OracleParameters) -> Cohort:
             "advanced_stage": table["clinical_stage"].str.match("Stage (III|IV)").astype(float),
             "optimal_cytoreduction": residual.map(_OPTIMAL),
             "brca_or_hrd": _brca_or_hrd(files["brca"], files["hrd"]),
-            "batch": plates.mask(small, "small plates").astype("category"),
+            "batch": plates.astype("category"),
             "time_to_death": table["OS.time"] / DAYS_A_MONTH,
             "died": table["OS"],
         },
@@ -101,10 +99,6 @@ def tcga_responders(parameters: OracleParameters) -> Cohort:
         # Antibodies that only some plates carried would be predictors of the plate.
         layers={LAYER: Layer(arrays.dropna(axis="columns"), "continuous")},
         design={"batch": "batch"},
-        notes=(
-            f"Plates with fewer than {SMALLEST_BATCH} discovery patients count as one batch: "
-            f"{', '.join(sorted(set(plates[small])))}.",
-        ),
         edition="TCGA Clinical Data Resource 2018; Firehose protein arrays",
         files=(*files.values(), *(public_file(parameters.data, name) for name in also_read)),
     )

@@ -39,6 +39,8 @@ APPROXIMATE = (
 
 @dataclass(frozen=True)
 class _PublishedWeights(Step):
+    """Sum the predictors with the weights that the paper prints."""
+
     sees: Sees = field(default=Sees.NOTHING, kw_only=True)
     kind: ClassVar[str] = "fitting"
 

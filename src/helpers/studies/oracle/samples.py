@@ -9,28 +9,27 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.standard_curves import Form, quantify
-from helpers.errors import InputError, listing
+from helpers.errors import InputError, listing, suggest
 from helpers.evaluation.paired import PairedChange, paired_change
 from helpers.formats.cells import as_numbers, as_text, find_column, fold
 from helpers.formats.luminex import read_plate
 from helpers.formats.luminex_standards import with_standards
-from helpers.formats.tables import read_table
 from helpers.models.freezing import measurements
 from helpers.models.frozen import FrozenModel
 from helpers.studies.oracle.endpoints import metric_key
-from helpers.studies.oracle.parameters import CALIBRATION, LAYER, OracleParameters
+from helpers.studies.oracle.parameters import CALIBRATION, LAYER, VISIT_PAIRS, OracleParameters
 
 
 def with_users_samples(
     cohort: Cohort, parameters: OracleParameters, resolve: Callable[[str | Path], Path]
 ) -> Cohort:
-    """The cohort with the plates and draws that the parameters name; `resolve` finds a path."""
+    """The cohort with its draws checked and its `plates` read; `resolve` finds a path."""
     if parameters.plates:
         standards = resolve(parameters.standards) if parameters.standards else None
         cohort = with_plates(
             cohort, list(map(resolve, parameters.plates)), standards, parameters.curve
         )
-    return with_draws(cohort, resolve(parameters.draws)) if parameters.draws else cohort
+    return _checked_draws(cohort) if "draws" in cohort.tables else cohort
 
 
 def with_plates(
@@ -58,29 +57,26 @@ def with_plates(
     return replace(cohort, layers=layers, validation=validation)
 
 
-def with_draws(cohort: Cohort, path: Path) -> Cohort:
-    """Add further draws: `patient`, `visit`, `batch`, `ca125` and proteins on the layer's scale."""
-    table = read_table(path, text=["patient", "visit"])
+def _checked_draws(cohort: Cohort) -> Cohort:
+    """The table `draws`: patient, visit, batch, ca125, and proteins on the layer's scale."""
+    source, table = "The table 'draws'", cohort.tables["draws"]
+    table = table.reset_index() if table.index.name else table
     numbers = ["ca125", *cohort.layer(LAYER).values.columns]
     spelt = {fold(name): name for name in ("batch", *numbers)}
-    keys = {find_column(table, name, path): name for name in ("patient", "visit")}
+    keys = {find_column(table, name, source): name for name in ("patient", "visit")}
     table = table.rename(columns=lambda name: keys.get(name) or spelt.get(fold(name), name))
     for name in table.columns.intersection(numbers):
-        table[name] = as_numbers(table[name], path)
-    table["visit"] = table["visit"].map(fold, na_action="ignore")
-    if "batch" in table:
-        table["batch"] = as_text(table["batch"])
+        table[name] = as_numbers(table[name], source)
+    for name in table.columns.intersection(["patient", "visit", "batch"]):
+        table[name] = as_text(table[name])
+    table["visit"] = table["visit"].map(fold)
+    known = [CALIBRATION, *dict.fromkeys(visit for pair in VISIT_PAIRS for visit in pair)]
+    if strays := sorted(set(table["visit"]) - set(known)):
+        raise InputError(f"{source} has the visit {listing(strays)}. {suggest(strays[0], known)}")
     visits = table[table["visit"] != CALIBRATION]
-    known = cohort.patients.append([other.patients for other in cohort.validation.values()])
-    if len(strangers := visits["patient"][~visits["patient"].isin(known)]):
-        raise InputError(
-            f"{path}: {listing(strangers.unique())} are not in the cohort. Check the ids."
-        )
     if len(twice := visits["patient"][visits.duplicated(["patient", "visit"])]):
-        raise InputError(
-            f"{path} has a visit twice for {listing(twice.unique())}. Keep the first draw."
-        )
-    return replace(cohort, tables={**cohort.tables, "draws": table}, files=(*cohort.files, path))
+        raise InputError(f"{source} has a visit twice for {listing(twice)}. Keep the first draw.")
+    return replace(cohort, tables={**cohort.tables, "draws": table})
 
 
 def changes_over_time(

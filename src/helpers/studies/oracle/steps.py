@@ -22,7 +22,7 @@ INNER_FOLDS = 20
 
 @dataclass(frozen=True)
 class BestProteins(Step):
-    """Keep the `count` features with the smallest Cox p-values; of ties, the first by name."""
+    """Keep the `count` proteins with the smallest Cox p-values. Ties go by name."""
 
     count: int
     kind: ClassVar[str] = "screening"
@@ -36,10 +36,11 @@ class BestProteins(Step):
 
 @dataclass(frozen=True)
 class AlphaSearch(Step):
-    """Elastic-net Cox: lambda.min for each alpha, then the alpha whose score is most concordant.
+    """Fit elastic-net Cox models by `folds`-fold cross-validation; keep the most concordant alpha.
 
-    The concordance is that of the training patients; of alphas that tie, the first wins. With
-    fewer events than folds it uses fewer folds; with fewer than two, the model is empty.
+    Each alpha is taken at lambda.min. The concordance is that of the training patients; of alphas
+    that tie, the first wins. With fewer events than folds it uses fewer folds; with fewer than
+    two, the model is empty.
     """
 
     alphas: tuple[float, ...] = ALPHAS
