@@ -306,3 +306,9 @@ def test_the_date_key_and_a_studys_date_role_are_one(read, line):
     cohort = read(line, roles={"date": "the date of surgery"})
     assert cohort.design == {"date": "date"}
     assert cohort.clinical["date"].idxmin() == "NA12878"
+
+
+def test_row_numbers_are_no_predictor_and_any_unique_id_serves(from_table):
+    columns = {"Unnamed: 0": [1, 2], "Deidentified.ID": ["07", "08"], "age": [50, 60], "y": [0, 1]}
+    cohort = from_table(columns, outcome="y")
+    assert cohort.clinical.to_dict() == {"age": {"07": 50, "08": 60}}

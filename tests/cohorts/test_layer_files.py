@@ -217,7 +217,14 @@ def test_a_geo_series_is_a_whole_cohort(read):
 STUDY = {
     "meta_study.txt": "name: A study",
     "meta_p.txt": "datatype: PATIENT_ATTRIBUTES\ndata_filename: p.txt",
-    "p.txt": "#Id|Y\n#Id|Y\n#STRING|STRING\n#1|1\nPATIENT_ID|Y\nP1|1:DEAD\nP2|0\nP3|0\n",
+    "p.txt": """\
+        #Id|Y|Relapse|Months
+        #STRING|STRING|STRING|NUMBER
+        PATIENT_ID|Y|DFS_STATUS|DFS_MONTHS
+        P1|1:DECEASED|1:Recurred|3
+        P2|0:LIVING|0:DiseaseFree|9
+        P3|0:LIVING|0:DiseaseFree|8
+        """,
     "meta_s.txt": "datatype: SAMPLE_ATTRIBUTES\ndata_filename: s.txt",
     "s.txt": """\
         PATIENT_ID|SAMPLE_ID|SAMPLE_TYPE|PURITY
@@ -241,6 +248,7 @@ def test_a_cbioportal_folder_and_its_archive_give_the_same_cohort(read, tmp_path
             more=f"clinical: {{file: {name}, format: cbioportal}}",
         )
         assert cohort.clinical["PURITY"].to_dict() == {"P1": 20, "P2": 30, "P3": 40}
+        assert list(cohort.clinical) == ["SAMPLE_TYPE", "PURITY"]
         assert rows(cohort) == {"P1": {"TP53": 1}, "P2": {"TP53": 0}}
         assert all(path.is_file() for path in cohort.files)
         with tarfile.open(tmp_path / "study.tar.gz", "w:gz") as archive:

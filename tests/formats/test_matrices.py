@@ -93,3 +93,9 @@ def test_one_name_for_each_feature():
     }
     assert len(notes) == 7 and "fit several genes: '1-Mar'." in notes[0]
     assert list(tidy_features(Matrix(values), repeats="sum")[0].values["TP53"]) == [4, 3]
+
+
+def test_a_file_far_past_the_limit_is_refused_by_its_size_before_it_is_read(read, monkeypatch):
+    monkeypatch.setattr(matrices, "MAX_FEATURES", 50)
+    with pytest.raises(InputError, match="past the limit of 50 rows"):
+        read("g,A,B\nw,1,stray\n" + "x,1,2\n" * 1000)

@@ -7,6 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from helpers.cohorts.columns import as_dates, as_found, declared
+from helpers.cohorts.patients import ROW_NAMES
 from helpers.cohorts.schema import CohortSection
 from helpers.errors import InputError, listing, suggest
 from helpers.formats.cells import as_levels, find_column, fold
@@ -115,7 +116,11 @@ def tidy_clinical(
     ]
     types, levels = words.rekeyed(section.types, "types"), words.rekeyed(section.levels, "levels")
     typed = declared(table, types, levels, date_format=section.date_format, source=source)
-    table = table.drop(columns=[*unwanted, *shadowed])
+    allowed = words.find_all(section.allow, "allow")
+    unfit = [
+        n for n in _never_predictors(table, section) if n not in {*wanted, *unwanted, *allowed}
+    ]
+    table = table.drop(columns=[*unwanted, *shadowed, *unfit])
     empty = [name for name in table.columns[table.isna().all()] if name not in {*wanted, *typed}]
     table = table.drop(columns=empty)
     for key, name in design.items():
@@ -131,14 +136,26 @@ def tidy_clinical(
     for role, column in words.roles.items():
         renamed[role] = table[column]  # one column may play several roles
     notes = [f"Left out empty columns: {listing(empty, limit=5)}."] if empty else []
+    if unfit:
+        notes.append(f"Left out row numbers or other endpoints: {listing(unfit)}.")
     if words.absent:
         notes.append(f"Not recorded: {listing(words.absent)}.")
     return Clinical(
         renamed,
         {key: first_role.get(column, column) for key, column in design.items()},
-        tuple(first_role.get(column, column) for column in words.find_all(section.allow, "allow")),
+        tuple(first_role.get(column, column) for column in allowed),
         notes,
     )
+
+
+def _never_predictors(table: pd.DataFrame, section: CohortSection) -> list[str]:
+    """Row numbers, which follow the outcome in a sorted table, and cBioPortal's endpoints."""
+    names = [name for name in ROW_NAMES if name in table]
+    if section.clinical.format == "cbioportal":
+        for stem in (name[:-7] for name in table if name.endswith("_STATUS")):
+            if f"{stem}_MONTHS" in table:
+                names += [f"{stem}_STATUS", f"{stem}_MONTHS"]
+    return names
 
 
 def _dates(column: pd.Series, section: CohortSection) -> pd.Series:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import pandas as pd
 
@@ -16,15 +17,17 @@ from helpers.formats import tcga
 from helpers.formats.cells import TOTAL, as_text, find_column, fold
 from helpers.formats.files import MAX_PATIENTS, check_limit
 from helpers.formats.geo import read_geo_samples
-from helpers.formats.tables import read_table
+from helpers.formats.tables import ID_HEADER, read_table
 
 #: Headers taken for the patient's id when none is named, the surest first.
 _ID_HEADERS = (
     r"(bcr.?)?(patient|subject|subj|usubj|participant|donor|case|pat|pt).?(id|barcode|no|number)",
     r"patient|subject|participant|mrn|pid",
     r"(record|study)?.?id|barcode",
-    r"sample.?(id|barcode)?|geo_accession|\(column 1\)",
+    r"sample.?(id|barcode)?|geo_accession",
 )
+#: What becomes of the row names that R and pandas write without a header.
+ROW_NAMES = ("(column 1)", "Unnamed: 0")
 
 
 @dataclass(frozen=True)
@@ -97,14 +100,18 @@ def _is_text(section: CohortSection) -> Callable[[str], object]:
         names.append(section.date)
     folded = {fold(name) for name in names if name}
     may_be_id = re.compile("|".join(_ID_HEADERS), re.IGNORECASE)
-    return lambda header: fold(header) in folded or may_be_id.fullmatch(header)
+    return lambda header: (
+        fold(header) in folded or may_be_id.fullmatch(header) or header in ROW_NAMES
+    )
 
 
 def _indexed(table: pd.DataFrame, id: str | None, source: object) -> tuple[pd.DataFrame, list[str]]:
     notes = []
     if id is None:
         likely = (n for header in _ID_HEADERS for n in table if re.fullmatch(header, n, re.I))
-        if (id := next(likely, None)) is None:
+        others = [n for n in table if ID_HEADER.fullmatch(n) and table[n].is_unique]
+        others += [n for n in ROW_NAMES if n in table]
+        if (id := next(chain(likely, others), None)) is None:
             numbers = pd.Index([f"row {n}" for n in range(1, len(table) + 1)], name="patient")
             return table.set_axis(numbers), ["No id column: each row is taken as another patient."]
         notes.append(f"Column {id!r} is taken as the patient id.")

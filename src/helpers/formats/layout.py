@@ -31,6 +31,11 @@ class Layout:
     #: The first rows of data.
     sample: list[list[str]]
 
+    def fewest_rows(self, path: Path) -> int:
+        """A cautious estimate from the file's size, for refusing a huge file without reading it."""
+        longest = max((len(row) + sum(map(len, row)) for row in self.sample), default=0)
+        return path.stat().st_size // (2 * longest + 8) if longest else 0
+
 
 def find_layout(
     path: Path, *, encoding: str, decimal: str | None = None, header: str | None = None

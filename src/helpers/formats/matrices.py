@@ -71,6 +71,8 @@ def read_matrix(
         )
     else:
         layout = find_layout(path, encoding=encoding, decimal=decimal)
+        check_limit(path, layout.fewest_rows(path), MAX_FEATURES, "rows")
+        check_memory(path, 8 * len(layout.names) * layout.fewest_rows(path))
         with open_lines(path, encoding) as lines:
             labels, values = parse_rows(path, islice(lines, layout.skip, None), layout, missing)
     return as_matrix(path, labels, values, features_in)
@@ -102,7 +104,7 @@ def parse_rows(
     absent = [*MISSING, *missing]
     span = _number_columns(layout.names, layout.sample, absent)
     columns = layout.names[span]
-    labels: list[list[str]] = []
+    labels: list[tuple[str, ...]] = []
     # Growing one buffer in place keeps a single copy of the numbers in memory.
     numbers = bytearray()
     for block in _blocks(lines, layout.delimiter) if columns else ():
@@ -146,7 +148,7 @@ def _blocks(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         yield block
 
 
-def _split(path: Path, line: str, layout: Layout, span: slice) -> tuple[list[str], str]:
+def _split(path: Path, line: str, layout: Layout, span: slice) -> tuple[tuple[str, ...], str]:
     """A row's labels, and its other cells one to a line."""
     delimiter = layout.delimiter
     *before, rest = line.split(delimiter, span.start)
@@ -161,7 +163,7 @@ def _split(path: Path, line: str, layout: Layout, span: slice) -> tuple[list[str
         labels, numbers = [cell.strip('"') for cell in labels], numbers.replace(delimiter, "\n")
     if found != len(layout.names):
         raise ragged_row(path, line, found, len(layout.names))
-    return [cell.strip() for cell in labels], numbers
+    return tuple(cell.strip() for cell in labels), numbers
 
 
 def _parse_block(

@@ -23,6 +23,7 @@ from helpers.formats.files import (
     MAX_ROWS,
     check_file,
     check_limit,
+    check_memory,
     open_bytes,
 )
 from helpers.formats.layout import SAMPLE_ROWS, Layout, find_header, find_layout
@@ -113,10 +114,13 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
     check_file(path)
     try:
-        shape = parquet.read_metadata(path)
-        check_limit(path, shape.num_rows, MAX_ROWS, "rows")
-        check_limit(path, shape.num_columns, MAX_FEATURES, "columns")
-        table = pd.read_parquet(path)
+        # Not pandas' reader, whose cost grows with the square of the number of columns.
+        with parquet.ParquetFile(path) as file:
+            n_rows, n_columns = file.metadata.num_rows, file.metadata.num_columns
+            check_limit(path, n_rows, MAX_ROWS, "rows")
+            check_limit(path, n_columns, MAX_FEATURES, "columns")
+            check_memory(path, 8 * n_rows * n_columns)
+            table = file.read(use_threads=False).to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet ({error}).") from error
     if table.index.name is None and pd.api.types.is_integer_dtype(table.index):
@@ -177,6 +181,7 @@ def _delimited_cells(
     schema = pa.schema([(name, pa.string()) for name in wanted])
     if not layout.sample:
         return schema.empty_table()
+    check_limit(path, layout.fewest_rows(path), MAX_ROWS, "rows")
     ragged = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
