@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from helpers.cohorts.outcomes import Survival
+from helpers.evaluation.survival import survival_by_group
 from helpers.models.best_cut_off import MOST_CUTS, BestCutOff, try_cuts
 from helpers.models.recipe import Training
 from helpers.models.table import Table
@@ -58,3 +59,12 @@ def test_a_large_cohort_tries_a_bounded_number_of_cuts():
     details, _ = search(scores, outcome, "log_rank")
     assert len(details["cuts"].cut_off) == MOST_CUTS
     assert details["cut_off"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_reported_hazard_ratios_are_those_of_the_search_even_in_a_tail():
+    rng, few = np.random.default_rng(0), np.arange(34) < 4
+    for _ in range(15):
+        outcome = Survival(rng.exponential(np.where(few, 0.08, 1)), rng.random(34) < 0.5)
+        (searched,) = try_cuts(few.astype(float), outcome).hazard_ratio
+        reported = survival_by_group(outcome, few).hazard_ratio.estimate
+        assert reported == pytest.approx(searched, rel=1e-5, nan_ok=True)

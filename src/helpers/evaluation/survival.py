@@ -17,8 +17,9 @@ from helpers.cohorts.outcomes import Survival
 from helpers.evaluation.intervals import Interval
 
 _NOT_ESTIMABLE = Interval(np.nan, np.nan, np.nan)
-#: lifelines' own stopping rule leaves errors in the third decimal of a hazard ratio.
-_TIGHT = {"precision": 1e-13, "r_precision": 0.0}
+#: lifelines' own stopping rule leaves errors in the third decimal of a hazard ratio, and its own
+#: first step can overshoot for good when a small group is at very high risk.
+_TIGHT = {"precision": 1e-13, "r_precision": 0.0, "step_size": 0.5}
 #: A standardised term's standard error passes this only as its coefficient heads for infinity.
 _DIVERGED = 100
 
