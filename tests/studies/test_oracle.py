@@ -195,6 +195,7 @@ def test_what_a_cohort_cannot_support_is_left_out_with_a_reason(cohort):
         ({}, {"calibration": ["SIM-0001"]}, "only validation patients"),
         ({"batch": ["stray"] + ["first kit"] * 70}, {}, "'stray' has one patient"),
         ({"advanced_stage": "IIIC"}, {}, "'IIIC'"),
+        ({"time_to_death": lambda table: table["time_to_death"] * 30}, {}, "30 times.* in months"),
         ({"time_to_draw": -1}, {}, "negative"),
     ],
 )

@@ -1,6 +1,7 @@
 """The paper's four endpoints and its subgroups, by risk group."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -118,6 +119,11 @@ def by_marker(cohort: Cohort) -> dict[str, SurvivalByGroup]:
     }
 
 
+def bare_ratio(comparison: SurvivalByGroup) -> str:
+    """The hazard ratio without its interval, which does not hold for groups that were learned."""
+    return f"{replace(comparison.hazard_ratio, low=np.nan):.2f}"
+
+
 def comparison_table(
     comparisons: Mapping[str, SurvivalByGroup], *, tests: bool = True
 ) -> pd.DataFrame:
@@ -133,7 +139,7 @@ def comparison_table(
                 f"{curve.median.estimate:.1f}".replace("inf", "not reached")
                 for curve in curves.values()
             ),
-            "HR": f"{ratio:.2f}" if tests or np.isnan(ratio.estimate) else f"{ratio.estimate:.2f}",
+            "HR": f"{ratio:.2f}" if tests else bare_ratio(comparison),
         } | ({"p": comparison.log_rank_p} if tests else {})
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("comparison")
 

@@ -17,9 +17,9 @@ _HOLDS = {
     "ca125": "CA125 at the blood draw, in U/mL",
     "brca_or_hrd": "a BRCA1/2 mutation or homologous recombination deficiency: yes or no",
     "batch": "the run, kit lot or plate in which the proteins were measured",
-    "time_to_death": "from the blood draw to death or last contact, in the outcome's unit",
+    "time_to_death": "from the blood draw to death or last contact, in discovery's time unit",
     "died": "whether time_to_death ended in death: yes or no",
-    "time_to_draw": "from diagnosis to the blood draw, in the outcome's unit",
+    "time_to_draw": "from diagnosis to the blood draw, in discovery's time unit",
 }
 #: An analysis that needs a missing role is left out.
 ROLES = {role: f"optional: {holds}" for role, holds in _HOLDS.items()}

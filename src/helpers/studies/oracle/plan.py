@@ -144,10 +144,24 @@ def _tidied(cohort: Cohort) -> Cohort:
                 f"{cohort.name}: {name!r} is negative for {listing(clinical.index[negative])}. "
                 "Correct the value, or empty the cell."
             )
+    if "time_to_death" in clinical:
+        _check_unit(cohort, clinical["time_to_death"])
     if "batch" in clinical:
         clinical["batch"] = as_levels(clinical["batch"])
     assayed = cohort.layer(LAYER).values.dropna(how="all").index
     return replace(cohort, clinical=clinical).exclude(~clinical.index.isin(assayed), "No proteins")
+
+
+def _check_unit(cohort: Cohort, time_to_death: pd.Series) -> None:
+    """Without a recurrence, both kinds of follow-up end at about the same time."""
+    assert isinstance(cohort.outcome, Survival)
+    ratios = (time_to_death / cohort.outcome.time)[~cohort.outcome.event].dropna()
+    if len(ratios) and not 1 / 4 < ratios.median() < 4:
+        raise InputError(
+            f"{cohort.name}: in patients without recurrence, 'time_to_death' is typically "
+            f"{ratios.median():.2g} times the follow-up. Give it, and 'time_to_draw', in "
+            f"{cohort.outcome.unit}."
+        )
 
 
 def _with_candidates(cohort: Cohort, named: tuple[str, ...] | None) -> Cohort:
