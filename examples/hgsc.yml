@@ -16,7 +16,7 @@ clinical:
 
 outcome:
   type: binary
-  name: response to platinum
+  name: non-response to platinum
   column: outcome
   positive: Non-responder  # or a list: [Resistant, Refractory]
   negative: Responder  # patients with any other value are left out and counted
