@@ -17,7 +17,7 @@ _READINGS = {
 }
 
 
-def added_value(gain: Interval) -> str:
+def _added_value(gain: Interval) -> str:
     """What a paired gain in C over the clinical variables allows one to say."""
     if gain.low > 0:
         verdict = "the genes add to the clinical variables"
@@ -32,7 +32,7 @@ def headline(evaluation: Evaluation) -> str:
     model, clinical = evaluation["leak_free"], evaluation["clinical_only"]
     return (
         f"**Leak-free, the integrated model has a test C of {model.interval:.3f}, and the clinical "
-        f"variables alone {clinical.interval:.3f}.** {added_value(model.minus(clinical))} "
+        f"variables alone {clinical.interval:.3f}.** {_added_value(model.minus(clinical))} "
         f"The intervals cover {model.interval.covers}."
     )
 
@@ -59,12 +59,11 @@ def readings_table(evaluation: Evaluation) -> pd.DataFrame:
     return Evaluation(rows).table().rename_axis("model")
 
 
-def validation(shared: Cohort, name: str, gain: Interval) -> str:
+def validation(shared: Cohort, name: str) -> str:
     other = shared.validation[name]
     return (
-        f"The {other.n_patients:,} validation patients have {other.outcome.n_events:,} events, and "
-        f"share {shared.layer(EXPRESSION).values.shape[1]:,} genes with the development cohort. "
-        f"{added_value(gain)} These intervals cover {gain.covers}."
+        f"Its {other.n_patients:,} patients have {other.outcome.n_events:,} events, and it shares "
+        f"{shared.layer(EXPRESSION).values.shape[1]:,} genes with the development cohort."
     )
 
 

@@ -12,6 +12,7 @@ from helpers.errors import InputError
 from helpers.evaluation.protocols import Arm
 from helpers.models.fitting import fit
 from helpers.models.recipe import Recipe, Sees, clinical, join, layer
+from helpers.models.recommended import recommended
 from helpers.models.steps import CoxScreen, ElasticNet, Impute, TakeLog
 from helpers.studies.luad.steps import ExpressionFilter, Interactions, MutationFilter
 from helpers.studies.luad.variables import ADJUVANT, BASELINE, EXPRESSION, MUTATIONS, present
@@ -82,10 +83,12 @@ class Inputs:
             "all pairs, within and between types": self.combined.then(all_pairs),
         }
 
-    def external_arms(self) -> dict[str, Arm]:
+    def models(self) -> dict[str, Recipe]:
+        """The paper's model, what it has to beat, and ours, by their protocols."""
         return {
-            "leak_free": Arm(self.combined.then(LASSO)),
-            "clinical_only": Arm(self.clinical.then(LASSO)),
+            "leak_free": self.combined.then(LASSO),
+            "clinical_only": self.clinical.then(LASSO),
+            "recommended": recommended(self.clinical, self.filtered),
         }
 
     def gene_counts(self, cohort: Cohort) -> pd.DataFrame:

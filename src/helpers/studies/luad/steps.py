@@ -22,11 +22,14 @@ RULES: tuple[Rule, ...] = ("min", "1se")
 
 @dataclass(frozen=True)
 class ExpressionFilter(Step):
-    """Keep genes that are abundant, often detected and variable. It takes log2(FPKM + 1)."""
+    """Keep genes whose ln(FPKM + 1) has a standard deviation above `log_sd` and which, for every
+    491 patients, have an FPKM sum above `fpkm_sum` and are detected in at least `detected_in`.
+
+    It takes log2(FPKM + 1).
+    """
 
     fpkm_sum: float = 500
     detected_in: float = 200
-    #: The least standard deviation of ln(FPKM + 1).
     log_sd: float = 0.4
     kind: ClassVar[str] = "filtering"
 
@@ -45,7 +48,7 @@ class ExpressionFilter(Step):
 
 @dataclass(frozen=True)
 class MutationFilter(Step):
-    """Keep genes that are mutated in enough patients."""
+    """Keep genes that are mutated in at least `mutated_in` of every 491 patients."""
 
     mutated_in: float = 30
     kind: ClassVar[str] = "filtering"
@@ -61,9 +64,9 @@ class MutationFilter(Step):
 
 @dataclass(frozen=True)
 class Interactions(Step):
-    """Add the products of features of two types, and of three unless `within_types` adds those
-    of one.
+    """Add products of the features.
 
+    They join two or three types of data or, with `within_types`, any two features.
     A product is unbalanced, and dropped, if it is non-zero in under `min_share` of the patients.
     Only the `most_factors` features of a type with the smallest Cox p-values are multiplied.
     """
@@ -120,6 +123,8 @@ class LassoByBothRules(ElasticNet):
 
 @dataclass(frozen=True)
 class UseRule(Step):
+    """Take the score of the penalty rule `rule`."""
+
     rule: Rule
     sees: Sees = field(default=Sees.NOTHING, kw_only=True)
     kind: ClassVar[str] = "choosing a penalty"
