@@ -234,13 +234,13 @@ class Review:
             f"candidate parameters and {basis}."
         )
 
-    def reporting(self) -> None:
-        """A methods paragraph and the TRIPOD+AI checklist."""
+    def reporting(self, answers: Mapping[str, str] | None = None) -> None:
+        """A methods paragraph and the TRIPOD+AI checklist, with the study's `answers` by item."""
         release = version("biomarker-compendium")
         methods = methods_paragraph(self.cohort, self.headline, seed=self.seed, version=release)
         self.run.attach("methods.txt", methods + "\n")
         self.run.say(f"**Methods.** {literal(methods)}")
-        table = checklist(self.cohort, self.headline, self._known)
+        table = checklist(self.cohort, self.headline, {**self._known, **(answers or {})})
         n_open = int((table["answer"] == OPEN).sum())
         caption = f"The TRIPOD+AI checklist; {n_open} of its {len(table)} items are for the author."
         self.run.table("tripod_ai", table, caption, rows=0)
