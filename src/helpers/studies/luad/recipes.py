@@ -30,8 +30,9 @@ SCREENS = {
 #: The paper's glmnet broke ties by Breslow's rule.
 LASSO = ElasticNet(folds=3, ties="breslow")
 
-#: Genes that cannot pass a filter on any training set of this share or more are never read.
-SMALLEST_TRAINING_SHARE = 0.5
+#: Genes that cannot pass a filter on any training set of this share or more are never read. The
+#: smallest are those of the stability check, at two fifths give or take a patient.
+SMALLEST_TRAINING_SHARE = 0.38
 
 
 @dataclass(frozen=True)

@@ -102,8 +102,8 @@ def _read_signature(path: Path) -> pd.DataFrame:
 def as_stage(labels: pd.Series) -> pd.Series:
     """`IIB` for "Stage IIB", "iib" or "2B"; missing for anything that is no stage."""
     words = labels.astype("string").str.upper().str.replace(r"STAGE|\s|\.0$", "", regex=True)
-    parts = words.str.extract(r"^(IV|I{1,3}|[1-4])([ABC]?)\d?$")
-    return parts[0].replace({"1": "I", "2": "II", "3": "III", "4": "IV"}) + parts[1]
+    parts = words.str.extract(r"^(IV|I{1,3}|[1-4])(?:([ABC])\d?)?$")
+    return parts[0].replace({"1": "I", "2": "II", "3": "III", "4": "IV"}) + parts[1].fillna("")
 
 
 def in_stage(cohort: Cohort, stage: str) -> pd.Series:
