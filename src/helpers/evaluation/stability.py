@@ -89,7 +89,7 @@ def stability(
     shares = used.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     return Stability(
         predictions=pd.concat(
-            _compared(result, *r.splits, horizon) for r in result.repeats if r.splits
+            _compared(result, r.splits, horizon) for r in result.repeats if r.splits
         ),
         features=(shares / len(result.kept)).rename("share of fits").rename_axis("feature"),
         overlap=sum(len(first & second) for first, second in twins) / either if either else np.nan,
@@ -98,9 +98,9 @@ def stability(
     )
 
 
-def _compared(result: Result, first: Scored, second: Scored, horizon: float | None) -> pd.DataFrame:
-    outcome = result.cohort.outcome
-    risks = [probabilities(outcome, twin, horizon) for twin in (first, second)]
+def _compared(result: Result, twins: tuple[Scored, ...], horizon: float | None) -> pd.DataFrame:
+    outcome, (first, second) = result.cohort.outcome, twins
+    risks = [probabilities(outcome, twin, horizon) for twin in twins]
     if isinstance(outcome, Classes):
         calls = [settled(risk).argmax(axis=1) for risk in risks]
         risks = [risk[np.arange(len(risk)), outcome.codes[first.test]] for risk in risks]

@@ -27,7 +27,7 @@ def optimism_figure(optimism: Optimism) -> Figure:
         starts, rows = np.append(chance, ends[:-1]), np.arange(len(ends))
         ax.barh(rows, ends - starts, 0.6, starts, color=[BLUE] + [VERMILION] * (len(ends) - 1))
         ax.vlines(ends, rows - 0.3, np.minimum(rows + 1.3, rows[-1] + 0.3), color=INK, lw=0.7)
-        for row, start, end in zip(rows, starts, ends, strict=True):
+        for row, (start, end) in enumerate(zip(starts, ends, strict=True)):
             text = f"  {end - start:+z.2f} → {end:z.2f}" if row else f"  {end:z.2f}"
             ax.text(max(start, end), row, text, va="center", fontsize=8)
         ax.axvline(chance, color=GREY, ls="--", lw=1, zorder=0)

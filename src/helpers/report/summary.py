@@ -38,5 +38,7 @@ def summary_figure(headlines: Sequence[Headline]) -> Figure:
     text = "\n".join(
         fill(f"{name}: {meaning}", 75, subsequent_indent="    ") for name, meaning in KEY.items()
     )
-    key.text(-0.7, 0.5, text, va="center", linespacing=1.7, in_layout=False)
+    key.text(
+        0 if len(axes) == 1 else -0.7, 0.5, text, va="center", linespacing=1.7, in_layout=False
+    )
     return figure

@@ -22,6 +22,16 @@ from helpers.studies.base import Parameters
 
 Mode = Literal["run", "check", "record"]
 
+#: A record is committed, so it takes only figures that show no patient's measurements.
+RECORDED_FIGURES = {
+    f"{name}.png"
+    for name in (
+        *("summary", "protocols", "optimism", "added_value", "calibration"),
+        *("ranked_models", "permutation_test", "roc", "feature_sets", "marker_stability"),
+    )
+}
+CLAIMS = "claims.csv"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -115,7 +125,7 @@ def _run(job: Job, mode: Mode) -> bool:
     _tell(f"  Done in {time.perf_counter() - started:.0f} s. {_headline(found.metrics)}".rstrip())
 
     if mode == "record":
-        _record(job, found, figures)
+        _record(job, found, tables, figures)
     return record is not None and _report_drift(record.drift(found.metrics), len(record.metrics))
 
 
@@ -138,14 +148,15 @@ def _execute(job: Job) -> tuple[NotebookNode, publishing.Files, publishing.Files
         return executed, publishing.read_folder(left.tables), publishing.read_folder(left.figures)
 
 
-def _record(job: Job, found: Record, figures: publishing.Files) -> None:
+def _record(job: Job, found: Record, tables: publishing.Files, figures: publishing.Files) -> None:
     found.write(job.record_path)
     _tell(f"  Recorded in {job.record_path}")
     study, cohort = job.destination.study, job.destination.cohort
     if study == "summary" or (cohort, job.parameters["profile"]) == ("public", "paper"):
-        pictures = {name: content for name, content in figures.items() if name.endswith(".png")}
-        for name, content in pictures.items():
-            publishing.replace_file(places.recorded_figures_folder() / study / name, content)
+        for name in RECORDED_FIGURES & figures.keys():
+            publishing.replace_file(places.recorded_figures_folder() / study / name, figures[name])
+        if CLAIMS in tables:
+            publishing.replace_file(job.record_path.with_name(CLAIMS), tables[CLAIMS])
 
 
 def _report_drift(drift: Sequence[Drift], n_recorded: int) -> bool:

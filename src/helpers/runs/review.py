@@ -131,7 +131,7 @@ class Review:
         forecasts = {
             key: Forecasts.of(result, self.horizon) for key, result in self.results.items()
         }
-        table = {}
+        table: dict[str, dict[str, str]] = {}
         for key, forecast in forecasts.items():
             table[PROTOCOL_NAMES[key]] = column = {}
             for name, interval in forecast.measures().items():
