@@ -276,3 +276,13 @@ def test_the_public_cohorts(public_data):
     icgc = cohort.validation["ICGC OV-AU"]
     assert (icgc.n_patients, icgc.outcome.n_events) == (80, 49)
     assert cohort.pooled_with("ICGC OV-AU").layer("mirna").values.shape[1] == 340
+
+
+@pytest.mark.public
+def test_the_public_cohort_goes_on_without_its_layers(public_data, tmp_path):
+    (tmp_path / "ovarian/tcga").mkdir(parents=True)
+    for name in ("clinical_nature2011_tableS1.2.tsv", "clinical_cdr.tsv"):
+        (tmp_path / "ovarian/tcga" / name).symlink_to(public_data / "ovarian/tcga" / name)
+    cohort = STUDY.public(STUDY.parameters(data=tmp_path))
+    assert list(METHOD.models(cohort)) == ["Clinical"]
+    assert "tcga/mirna_agilent.tsv.gz" in cohort.notes[0]

@@ -78,7 +78,7 @@ class HgscParameters(Parameters):
 
     @property
     def nested_folds(self) -> KFold:
-        return KFold(repeats=self.nested_repeats or self.by_profile(quick=1, paper=200))
+        return KFold(repeats=self.nested_repeats or self.by_profile(quick=1, paper=300))
 
     @property
     def headline_folds(self) -> KFold:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
-from helpers.evaluation.intervals import Interval
 from helpers.evaluation.results import Evaluation
 from helpers.models.transforms import settled
 from helpers.studies.hgsc.design import ANCESTRY, GENOTYPES, TYPES
@@ -20,6 +19,10 @@ MODEL_NOTES = (
     "probabilities are too extreme. Use the score to rank patients.",
     "The cut-off gave a sensitivity above 90% on out-of-fold scores. Check it on new patients.",
 )
+CHECKLIST_ANSWERS = {
+    "15": "A score and a probability. High risk is a score above the highest cut-off that gives "
+    "a sensitivity above 90% on out-of-fold scores."
+}
 
 
 def types_found(cohort: Cohort) -> str:
@@ -127,7 +130,7 @@ def of_agreement(coefficients: pd.DataFrame | None) -> str:
     )
 
 
-def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation, gain: Interval | None) -> str:
+def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation) -> str:
     auc = evaluation["leak_free"].interval
     shown = "better than chance" if settled(auc.low) > 0.5 else "not clearly better than chance"
     published, shuffled = evaluation["as_published"], evaluation["permuted.as_published"]
@@ -136,12 +139,15 @@ def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation, gain: Inte
         f"As published, the same model on the same patients has "
         f"{published.mean:.2f}, and {shuffled.mean:.2f} when the outcomes are shuffled.",
     ]
-    if gain:
-        verdict = "a clear gain" if settled(gain.low) > 0 else "no clear gain"
+    if (clinical := evaluation.get("clinical_only")) and headline != TYPES["clinical"].label:
+        gain = evaluation["leak_free"].minus(clinical)
+        # Beating a clinical model that fell below chance is no achievement.
+        clear = settled(gain.low) > 0 and settled(auc.low) > 0.5
         lines.append(
-            f"Against clinical variables alone, on the same patients, the difference is "
-            f"{gain:+z.2f}: {verdict}."
+            f"The clinical variables alone have {clinical.mean:.2f}. On the same patients the "
+            f"difference is {gain:+z.2f}: {'a' if clear else 'no'} clear gain."
         )
+    lines.append(f"The recommended model has {evaluation['recommended'].interval:.2f}.")
     if cohort.kind == "simulated":
         lines.append("These patients are simulated: the figures describe the method, not a cancer.")
     return "\n".join(f"- {line}" for line in lines)

@@ -9,9 +9,9 @@ import numpy as np
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.layers import Layer
 from helpers.errors import InputError, listing
-from helpers.models.recipe import Recipe, Sees, clinical, join, layer
-from helpers.models.size_factors import NormaliseCounts
-from helpers.models.steps import AnovaScreen, ElasticNet, Impute, LassoSelect, TakeLog
+from helpers.models.recipe import Recipe, Sees, Step, clinical, join
+from helpers.models.recommended import prepared
+from helpers.models.steps import AnovaScreen, ElasticNet, Impute, LassoSelect
 from helpers.studies.hgsc.design import BASELINE_PREFIX, BASELINE_ROLES, TYPES
 
 #: A model needs this many responders, and as many non-responders, who have all its types.
@@ -24,23 +24,17 @@ _PLUS = " + "
 class Method:
     """The learned steps, each with the patients that the paper let it see."""
 
-    normalise: NormaliseCounts = field(default=NormaliseCounts(sees=Sees.DEVELOPMENT))
+    #: For imputing, and for the normalising of counts.
+    preparing_sees: Sees = Sees.DEVELOPMENT
     screen: AnovaScreen = field(default=AnovaScreen(0.05, sees=Sees.DEVELOPMENT))
     select: LassoSelect = field(default=LassoSelect(sees=Sees.DEVELOPMENT))
     lasso: ElasticNet = field(default=ElasticNet(sees=Sees.TEST_FOLDS))
 
     def measured(self, cohort: Cohort, name: str) -> Recipe:
         """One type's variables, on the scale on which they are screened."""
-        impute = Impute(sees=self.normalise.sees)
         if name == "clinical":
-            return clinical(*baseline_columns(cohort)).then(impute)
-        recipe, scale = layer(name), cohort.layer(name).scale
-        if scale == "counts":
-            recipe = recipe.then(self.normalise)
-        if scale in ("counts", "linear"):
-            recipe = recipe.then(TakeLog())
-        has_gaps = np.isnan(cohort.layer(name).values.to_numpy().sum())
-        return recipe.then(impute) if has_gaps else recipe
+            return clinical(*baseline_columns(cohort)).then(Impute(sees=self.preparing_sees))
+        return _seeing(prepared(cohort, name), self.preparing_sees)
 
     def selections(self, cohort: Cohort) -> dict[str, Recipe]:
         """Each usable type's lasso-selected variables. Clinical variables skip the screen."""
@@ -64,6 +58,14 @@ class Method:
     def adjusted(self, model: Recipe, covariates: Recipe) -> Recipe:
         """A model whose last lasso is offered the covariates too."""
         return join(*model.inputs, covariates).then(self.lasso)
+
+
+def _seeing(recipe: Recipe, sees: Sees) -> Recipe:
+    """The recipe with every step that learns shown these patients."""
+    step = recipe.step
+    if isinstance(step, Step) and step.sees is not Sees.NOTHING:
+        step = replace(step, sees=sees)
+    return Recipe(step, tuple(_seeing(part, sees) for part in recipe.inputs))
 
 
 def with_presence(cohort: Cohort) -> Cohort:

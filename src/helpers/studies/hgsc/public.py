@@ -9,13 +9,27 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
-from helpers.cohorts.public import public_file
+from helpers.cohorts.public import has_public_files, public_file
 from helpers.formats.matrices import read_matrix
 from helpers.formats.mutations import mutated_genes, presence, read_maf
 from helpers.formats.tables import read_table
 from helpers.formats.tcga import primary_rows
 from helpers.studies.hgsc.design import ANCESTRY, HgscParameters
 from helpers.studies.hgsc.response import non_response
+
+_RNA = ("tcga/mrna_rnaseq_log2tpm_top2000.tsv.gz", "tcga/mrna_rnaseq_top2000_annotation.tsv")
+_MIRNA = "tcga/mirna_agilent.tsv.gz"
+_COPY_NUMBER = "tcga/cnv_gistic2_gene.tsv.xz"
+_VARIANTS = "tcga/mutations_mc3.maf.gz"
+_FUSIONS = ("tcga/fusions_gao2018.tsv", "tcga/fusions_gao2018_samples.tsv")
+_METHYLATION = "tcga/methylation_promoter_genes.tsv.gz"
+_ANCESTRY = "tcga/ancestry_pcs.tsv.gz"
+_ICGC = (
+    "icgc_ov_au/donors.tsv",
+    "icgc_ov_au/sample.OV-AU.tsv",
+    "icgc_ov_au/response_patch2015.tsv",
+    "icgc_ov_au/mirna.tsv.gz",
+)
 
 _RESIDUAL = ["No Macroscopic disease", "1-10 mm", "11-20 mm", ">20mm"]
 _STAGES = ["II", "III", "IV"]
@@ -24,10 +38,16 @@ _DAYS_A_MONTH = 365.25 / 12
 
 @dataclass
 class _Files:
-    """Finds the ovarian files, and remembers which were read."""
+    """Finds the ovarian files, and remembers which were read and which were not there."""
 
     data: Path
     read: list[Path] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+
+    def has(self, *names: str) -> bool:
+        absent = [name for name in names if not has_public_files(self.data, f"ovarian/{name}")]
+        self.absent += absent
+        return not absent
 
     def __call__(self, name: str) -> Path:
         self.read.append(public_file(self.data, f"ovarian/{name}"))
@@ -40,8 +60,13 @@ class _Files:
 def public_cohort(parameters: HgscParameters) -> Cohort:
     files = _Files(parameters.data)
     tcga = _tcga(files)
-    icgc = _icgc(files, tcga.layer("mirna").values.columns)
-    return replace(tcga, validation={icgc.name: icgc}, files=tuple(files.read))
+    if files.has(*_ICGC) and "mirna" in tcga.layers:
+        icgc = _icgc(files, tcga.layer("mirna").values.columns)
+        tcga = replace(tcga, validation={icgc.name: icgc})
+    if files.absent:
+        note = f"Left out, as the data's ovarian folder lacks them: {', '.join(files.absent)}."
+        tcga = replace(tcga, notes=(note,))
+    return replace(tcga, files=tuple(files.read))
 
 
 def _tcga(files: _Files) -> Cohort:
@@ -83,41 +108,55 @@ def _tcga_layers(files: _Files, patients: pd.Index) -> dict[str, Layer]:
         ours = primary_rows(marks).filter(patients, axis="index")
         return Layer(ours.loc[:, ours.any()], "binary")
 
-    rna = files.primaries("tcga/mrna_rnaseq_log2tpm_top2000.tsv.gz")
-    genes = read_table(files("tcga/mrna_rnaseq_top2000_annotation.tsv"), id=0).loc[rna.columns]
+    layers = {}
+    if files.has(*_RNA):
+        layers |= _rna_layers(files)
+    if files.has(_MIRNA):
+        layers["mirna"] = Layer(files.primaries(_MIRNA), "log2")
+    if files.has(_COPY_NUMBER):
+        layers["copy_number"] = Layer(files.primaries(_COPY_NUMBER), "continuous")
+    if files.has(_VARIANTS):
+        layers["variants"] = present_in_any(mutated_genes(read_maf(files(_VARIANTS))))
+    if files.has(*_FUSIONS):
+        calls, assayed = (read_table(files(name)) for name in _FUSIONS)
+        marks = presence(calls["Sample"], calls["Fusion"], assayed["Sample"])
+        layers["fusions"] = present_in_any(marks)
+    if files.has(_METHYLATION):
+        # A mean beta of exactly zero is taken for a promoter that was not measured.
+        beta = files.primaries(_METHYLATION).replace(0, np.nan)
+        layers["methylation"] = Layer(beta.dropna(axis="columns", how="all"), "beta")
+    if files.has(_ANCESTRY):
+        # The components were computed for each tissue apart, so tissues cannot be mixed.
+        components = read_table(files(_ANCESTRY), id=0)
+        components = components[components.pop("Tissue") == "Primary Solid Tumor"]
+        layers[ANCESTRY] = Layer(primary_rows(components), "continuous")
+    return layers
+
+
+def _rna_layers(files: _Files) -> dict[str, Layer]:
+    values, annotation = _RNA
+    rna = files.primaries(values)
+    genes = read_table(files(annotation), id=0).loc[rna.columns]
     named = genes["symbol"].notna() & ~genes["symbol"].duplicated(keep=False)
     rna.columns = pd.Index(genes["symbol"].where(named, genes.index))
     is_long_non_coding = (genes["biotype"] == "lncRNA").to_numpy()
-
-    calls = read_table(files("tcga/fusions_gao2018.tsv"))
-    assayed = read_table(files("tcga/fusions_gao2018_samples.tsv"))["Sample"]
-    # A mean beta of exactly zero marks a promoter that was not measured.
-    beta = files.primaries("tcga/methylation_promoter_genes.tsv.gz").replace(0, np.nan)
-    # The components were computed for each tissue apart, so tissues cannot be mixed.
-    components = read_table(files("tcga/ancestry_pcs.tsv.gz"), id=0)
-    components = components[components.pop("Tissue") == "Primary Solid Tumor"]
     return {
         "mrna": Layer(rna.loc[:, ~is_long_non_coding], "log2"),
-        "mirna": Layer(files.primaries("tcga/mirna_agilent.tsv.gz"), "log2"),
         "lncrna": Layer(rna.loc[:, is_long_non_coding], "log2"),
-        "copy_number": Layer(files.primaries("tcga/cnv_gistic2_gene.tsv.xz"), "continuous"),
-        "variants": present_in_any(mutated_genes(read_maf(files("tcga/mutations_mc3.maf.gz")))),
-        "fusions": present_in_any(presence(calls["Sample"], calls["Fusion"], assayed)),
-        "methylation": Layer(beta.dropna(axis="columns", how="all"), "beta"),
-        ANCESTRY: Layer(primary_rows(components), "continuous"),
     }
 
 
 def _icgc(files: _Files, tcga_mirnas: pd.Index) -> Cohort:
-    donors = read_table(files("icgc_ov_au/donors.tsv"), id=0)
-    samples = read_table(files("icgc_ov_au/sample.OV-AU.tsv")).drop_duplicates("icgc_donor_id")
+    donor_file, sample_file, response_file, mirna_file = map(files, _ICGC)
+    donors = read_table(donor_file, id=0)
+    samples = read_table(sample_file).drop_duplicates("icgc_donor_id")
     study_ids = samples.set_index("icgc_donor_id")["submitted_donor_id"].str.replace("-", "_")
-    responses = read_table(files("icgc_ov_au/response_patch2015.tsv"), id=0)["Response"]
+    responses = read_table(response_file, id=0)["Response"]
     donors["response"] = study_ids.map(responses)
     flow = PatientFlow("ICGC OV-AU donors", len(donors))
     donors, flow = flow.exclude(donors, donors["response"].isna(), "Platinum status unknown")
 
-    counts = read_matrix(files("icgc_ov_au/mirna.tsv.gz"), features_in="rows").values
+    counts = read_matrix(mirna_file, features_in="rows").values
     # Only whole names are matched: dropping a -3p or -5p could pair the wrong arm.
     mirna = counts.rename(columns=dict(zip(tcga_mirnas.str.lower(), tcga_mirnas, strict=True)))
     stage = donors["donor_tumour_stage_at_diagnosis"].map({2: "II", 3: "III", 4: "IV"})

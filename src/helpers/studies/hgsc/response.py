@@ -15,7 +15,7 @@ SIX_MONTHS = {"days": 365.25 / 2, "weeks": 26.0, "months": 6.0, "years": 0.5}
 
 
 def non_response(event: np.ndarray) -> Binary:
-    return Binary(event, "response to platinum", "Non-responder", "Responder")
+    return Binary(event, "non-response to platinum", "Non-responder", "Responder")
 
 
 def with_response(cohort: Cohort) -> Cohort:
