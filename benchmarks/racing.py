@@ -1,0 +1,46 @@
+"""Timing Python and R on the same arrays, on one thread each."""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def run_r(rscript: str, script: Path, task: str, **arrays: ArrayLike) -> dict[str, Any]:
+    """Call the function `task` of an R script with these numbers, and return the list it returns.
+
+    The script can use `timed()` from racing.R. The task "versions" is always there.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        numbers = {key: np.array(values, dtype=float, ndmin=1) for key, values in arrays.items()}
+        for key, values in numbers.items():
+            (folder / key).write_bytes(values.tobytes(order="F"))
+        shapes = {key: values.shape for key, values in numbers.items()}
+        (folder / "shapes.json").write_text(json.dumps(shapes))
+        command = [rscript, Path(__file__).with_suffix(".R"), script, task, folder]
+        subprocess.run(command, check=True, env=os.environ | _ONE_THREAD)
+        return json.loads((folder / "answer.json").read_text())
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The median processor time of `work()` after one run to warm up, as `timed()` measures R."""
+    seconds = []
+    with threadpool_limits(1):
+        work()
+        for _ in range(repeats):
+            start = time.process_time()
+            work()
+            seconds.append(time.process_time() - start)
+    return statistics.median(seconds)
