@@ -9,13 +9,22 @@ import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from helpers.errors import InputError
 from helpers.studies import NOTEBOOKS, load
 
+if TYPE_CHECKING:
+    from helpers.runs.batch import Mode
+
 DRIFT, BAD_INPUT, FAILURE, INTERRUPTED = 1, 2, 3, 130
 PAPERS = [name for name in NOTEBOOKS if name not in ("own", "summary")]
-_RUN_OPTIONS = ("cohort", "data", "profile", "out", "jobs", "seed", "scheduler")
+#: The options that set the notebook parameter of the same name.
+_RUN_OPTIONS = (
+    *("cohort", "data", "profile", "out", "jobs", "seed", "scheduler"),
+    *("outcome_column", "positive", "time_column", "event_column", "id_column"),
+    *("drop", "allow", "clinical_columns"),
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -49,7 +58,7 @@ def _parser() -> ArgumentParser:
         epilog="Exit status: 0 done, 1 drift under --check, 2 bad input, 3 any other failure.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_add_run, _add_score, _add_fetch, _add_simulate, _add_notebooks):
+    for add in (_add_run, _add_analyse, _add_score, _add_fetch, _add_simulate, _add_notebooks):
         add(commands)
     return parser
 
@@ -109,15 +118,48 @@ def _given(options: Namespace) -> dict[str, object]:
 
 
 def _run(options: Namespace) -> int:
+    return _run_notebooks(options.studies, _given(options), options.mode)
+
+
+def _run_notebooks(names: Sequence[str], given: dict[str, object], mode: "Mode") -> int:
     from helpers.runs.batch import run_notebooks
     from helpers.runs.execution import NotebookError
 
     try:
-        report = run_notebooks(options.studies, _given(options), options.mode)
+        report = run_notebooks(names, given, mode)
     except NotebookError as error:
         return _stop(f"The notebook failed. Earlier results are as they were.\n{error}", FAILURE)
     print(report.front_page.absolute())
     return DRIFT if report.drifted else 0
+
+
+def _add_analyse(commands: _SubParsersAction) -> None:
+    parser = _command(commands, "analyse", "Build and test a model on your own patients.")
+    add = parser.add_argument
+    add("cohort", metavar="TABLE|COHORT.yml", help="one row a patient, or a cohort file")
+    for name, meaning in (
+        ("outcome", "a yes-or-no outcome, or one of several classes"),
+        ("time", "the follow-up time, for a survival outcome"),
+        ("event", "whether follow-up ended in the event"),
+        ("id", "the patients' ids"),
+    ):
+        add(f"--{name}", dest=f"{name}_column", metavar="COL", help=meaning)
+    add("--positive", metavar="VALUE", help="the value of --outcome or --event that is the event")
+    for name, parameter, meaning in (
+        ("drop", "drop", "leave this column out"),
+        ("allow", "allow", "keep this column although it looks like the outcome"),
+        ("clinical", "clinical_columns", "a variable that the clinic has; the rest are markers"),
+    ):
+        add(f"--{name}", dest=parameter, action="append", metavar="COL", help=f"{meaning} (repeat)")
+    _add_run_options(parser)
+    parser.set_defaults(command=_analyse)
+
+
+def _analyse(options: Namespace) -> int:
+    from helpers.formats.files import check_file
+
+    check_file(Path(options.cohort).expanduser())
+    return _run_notebooks(["own"], _given(options), "run")
 
 
 def _add_score(commands: _SubParsersAction) -> None:
@@ -157,7 +199,7 @@ def _fetch(options: Namespace) -> int:
 
 def _add_simulate(commands: _SubParsersAction) -> None:
     parser = _command(commands, "simulate", "Write a simulated cohort as tables and a cohort file.")
-    parser.add_argument("study", choices=[*PAPERS, "own"], metavar="STUDY", help=", ".join(PAPERS))
+    parser.add_argument("study", choices=[*PAPERS, "own"], metavar="STUDY", help="%(choices)s")
     parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
     _add_parameter_options(parser)
     parser.set_defaults(command=_simulate)

@@ -116,7 +116,8 @@ def tidy_clinical(
     ]
     types, levels = words.rekeyed(section.types, "types"), words.rekeyed(section.levels, "levels")
     typed = declared(table, types, levels, date_format=section.date_format, source=source)
-    allowed = words.find_all(section.allow, "allow")
+    features = [name for name in section.allow if name.partition(":")[0] in section.layers]
+    allowed = words.find_all((n for n in section.allow if n not in features), "allow") + features
     unfit = [
         n for n in _never_predictors(table, section) if n not in {*wanted, *unwanted, *allowed}
     ]

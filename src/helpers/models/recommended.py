@@ -16,7 +16,7 @@ from helpers.models import net
 from helpers.models.folds import stratified_folds
 from helpers.models.layer_search import LayerScore, search_layer
 from helpers.models.multinomial_step import Multinomial
-from helpers.models.recipe import Learned, Recipe, Step, Training, join, layer
+from helpers.models.recipe import Learned, Recipe, Source, Step, Training, join, layer
 from helpers.models.residuals import residuals_of
 from helpers.models.size_factors import NormaliseCounts
 from helpers.models.steps import Impute, TakeLog, complete_values
@@ -29,12 +29,22 @@ CLINICAL_PENALTY = 4.0
 #: For several classes: a normal prior with a standard deviation of 1.
 CLASS_PENALTY = 1.0
 FOLDS = 5
+MARKERS = "(markers)"
 
 
-def recommended(clinical: Recipe | None, layers: Mapping[str, Recipe]) -> Recipe:
-    """The model of encoded, imputed clinical variables and of prepared layers, by their names."""
-    parts = [*([clinical] if clinical else []), *layers.values()]
-    return join(*parts).then(ClinicalFirst(tuple(layers)))
+def recommended(
+    clinical: Recipe | None, layers: Mapping[str, Recipe], markers: Recipe | None = None
+) -> Recipe:
+    """The model of encoded, imputed clinical variables and of prepared layers, by their names.
+
+    `markers` are further columns of the clinical table, to be shrunk together as one more layer.
+    """
+    parts = filter(None, (clinical, *layers.values(), markers))
+    variables = None
+    if markers:
+        sources = (part.step for part in clinical.parts()) if clinical else ()
+        variables = tuple(n for s in sources if isinstance(s, Source) for n in s.columns or ())
+    return join(*parts).then(ClinicalFirst(tuple(layers), variables))
 
 
 def prepared(cohort: Cohort, name: str) -> Recipe:
@@ -52,7 +62,8 @@ def prepared(cohort: Cohort, name: str) -> Recipe:
 class ClinicalFirst(Step):
     """Barely penalised clinical variables, and a screened ridge score for each useful layer.
 
-    Columns named `layer:feature` belong to one of `layers`; the rest are clinical.
+    Columns named `layer:feature` belong to one of `layers`. The rest are clinical or, if
+    `clinical_variables` are named and they are not among them, form the layer `MARKERS`.
 
     A layer is kept if its evidence outweighs odds of one to the number of layers. Its held-out
     score is then fitted beside the clinical variables, which shares out what correlated layers
@@ -60,15 +71,20 @@ class ClinicalFirst(Step):
     """
 
     layers: tuple[str, ...]
+    clinical_variables: tuple[str, ...] | None = None
     kind: ClassVar[str] = "fitting"
 
     def fit(self, training: Training) -> Learned:
         values = complete_values(training.table)
-        owners = np.array([name.partition(":")[0] for name in training.table.names], dtype=str)
-        is_clinical = ~np.isin(owners, self.layers)
+        owners = np.array([self._owner(name) for name in training.table.names], dtype=str)
+        is_clinical = owners == ""
         clinical = values[:, is_clinical]
         alone, converged = _barely_penalised(clinical, training)
-        blocks = {name: np.flatnonzero(owners == name) for name in self.layers if name in owners}
+        blocks = {
+            name: np.flatnonzero(owners == name)
+            for name in (*self.layers, MARKERS)
+            if name in owners
+        }
         scores = _search(training, blocks, clinical, clinical @ alone.weights + alone.intercepts)
 
         kept = [name for name in scores if scores[name].evidence > np.log(len(scores))]
@@ -94,6 +110,16 @@ class ClinicalFirst(Step):
         evidence = {name: score.evidence for name, score in scores.items()}
         details = {"evidence": evidence, "kept": tuple(kept), "converged": converged}
         return Learned((replace(model, weights=weights),), details)
+
+    def _owner(self, term: str) -> str:
+        """The layer of a term, or nothing for a clinical one."""
+        layer, colon, _ = term.partition(":")
+        if colon and layer in self.layers:
+            return layer
+        if self.clinical_variables is None or term in self.clinical_variables:
+            return ""
+        is_level = "=" in term and any(term.startswith(f"{v}=") for v in self.clinical_variables)
+        return "" if is_level else MARKERS
 
 
 def _agrees(score: LayerScore, slope: np.ndarray) -> bool:

@@ -5,12 +5,16 @@ from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.results import Result
 from helpers.models.recipe import Recipe, Source
 
+#: Variables past this many are counted, and not named.
+NAMED = 40
+
 
 def predictors_text(model: Recipe) -> str:
     sources = dict.fromkeys(part.step for part in model.parts() if isinstance(part.step, Source))
     columns = dict.fromkeys(name for s in sources if s.layer is None for name in s.columns or ())
     layers = dict.fromkeys(source.layer for source in sources if source.layer)
-    parts = [f"the variables {', '.join(columns)}"] if columns else []
+    rest = f" and {len(columns) - NAMED:,} more" if len(columns) > NAMED else ""
+    parts = [f"the variables {', '.join(list(columns)[:NAMED])}{rest}"] if columns else []
     return " and ".join(parts + [f"the layer {name}" for name in layers])
 
 

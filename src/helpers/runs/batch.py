@@ -78,7 +78,7 @@ def _all_for(cohort: str, mode: Mode) -> list[str]:
             f"Name the study to run on the cohort file {cohort!r}, or give --cohort simulated "
             "or --cohort public."
         )
-    # No public cohort is the user's own, and the summary has only others' metrics.
+    # The own-cohort example needs no public data, and the summary has only others' metrics.
     left_out = {"own": cohort == "public", "summary": mode != "run"}
     return [name for name in studies.NOTEBOOKS if not left_out.get(name)]
 

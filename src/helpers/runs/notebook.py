@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from helpers import studies
 from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.checkpoints import Checkpoints
+from helpers.evaluation.duplicates import without_duplicates
 from helpers.report.safe_csv import to_csv
 from helpers.report.theme import use_theme
 from helpers.runs import places, provenance, publishing, shown, workers
@@ -82,16 +83,23 @@ class Run:
         return self.cohort is not None and self.cohort.kind == "simulated"
 
     def load_cohort(self) -> Cohort:
-        """The patients that the `cohort` parameter names: simulated, public or a cohort file."""
-        choice = str(self.parameters.cohort)
+        """The patients that the `cohort` parameter names: simulated, public or a cohort file.
+
+        A patient who is there under two ids is kept once.
+        """
+        return self.use_cohort(without_duplicates(self._read(str(self.parameters.cohort))))
+
+    def _read(self, choice: str) -> Cohort:
         if choice == "simulated":
-            return self.use_cohort(self.study.simulate(self.parameters))
+            return self.study.simulate(self.parameters)
         if choice == "public":
-            return self.use_cohort(self.study.public(self.parameters))
-        places.require_cohort_file(self.path(choice))
+            return self.study.public(self.parameters)
+        places.require_cohort_file(path := self.path(choice))
+        if self.study.read:
+            return self.study.read(path, self.parameters)
         from helpers.cohorts.cohort_file import read_cohort
 
-        return self.use_cohort(read_cohort(self.path(choice), self.study.roles))
+        return read_cohort(path, self.study.roles)
 
     def use_cohort(self, cohort: Cohort) -> Cohort:
         """Make these the run's patients: their counts, checksums and kind go with its results."""

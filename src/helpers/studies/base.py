@@ -44,3 +44,5 @@ class Study:
     public: Callable[[Any], Cohort]
     #: The clinical columns that the study reads, each with what it must hold.
     roles: Mapping[str, str] = field(default_factory=dict)
+    #: Reads a user's file, where that may be something other than a cohort file.
+    read: Callable[[Path, Any], Cohort] | None = None

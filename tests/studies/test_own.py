@@ -1,0 +1,109 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers.cli import main
+from helpers.cohorts.cohort_file import cohort_from_table
+from helpers.errors import InputError
+from helpers.evaluation.evaluator import evaluate
+from helpers.evaluation.splits import KFold
+from helpers.models.fitting import fit
+from helpers.models.freezing import freeze, measurements
+from helpers.models.recommended import MARKERS, ClinicalFirst
+from helpers.studies.own import STUDY
+from helpers.studies.own.plan import Plan
+
+N = 160
+
+
+def patients(n_markers, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(N, n_markers)).round(3)).add_prefix("m")
+    table["age"], table["stage"] = rng.normal(60, 9, N).round(), rng.choice(["I", "II", "III"], N)
+    risk = 1.5 * table["m0"] + (table["stage"] == "III") + rng.logistic(size=N)
+    return table.assign(id=[f"{i:03d}" for i in range(N)], response=np.where(risk > 1, "yes", "no"))
+
+
+def plan_of(table, folder, *clinical):
+    table.to_csv(folder / "t.csv", index=False)
+    return Plan.of(cohort_from_table(folder / "t.csv", outcome="response"), clinical)
+
+
+def test_a_few_columns_are_all_clinical_and_many_are_markers(tmp_path):
+    few, many = plan_of(patients(3), tmp_path), plan_of(patients(30), tmp_path)
+    assert (few.variables, few.markers) == (("m0", "m1", "m2", "age", "stage"), ())
+    assert (many.variables, len(many.markers)) == (("age", "stage"), 30)
+    assert list(few.arms()) == ["leak_free"]
+    assert list(many.arms()) == ["leak_free", "clinical_only"]
+
+
+def test_ids_dates_batches_and_constants_are_no_predictors(tmp_path):
+    table = patients(2).assign(
+        serial=range(N),
+        seen=pd.date_range("2020-01-01", periods=N).astype(str),
+        Plate=np.arange(N) % 4,
+        country="UK",
+    )
+    plan = plan_of(table, tmp_path, "Stage")
+    assert (plan.variables, plan.markers) == (("stage",), ("m0", "m1", "age"))
+    assert (plan.identifiers, plan.cohort.design) == (("serial", "seen"), {"batch": "Plate"})
+    with pytest.raises(InputError, match="no column to predict from"):
+        plan_of(table[["id", "serial", "response"]], tmp_path)
+
+
+def test_markers_add_to_the_clinic_and_shuffled_outcomes_give_chance(tmp_path):
+    plan = plan_of(patients(30), tmp_path)
+    arms = plan.arms() | {"shuffled": plan.arms()["leak_free"].shuffled(20)}
+    results = evaluate(plan.cohort, arms, KFold(folds=5, repeats=3), seed=1)
+    assert results["leak_free"].minus(results["clinical_only"]).low > 0
+    assert results["shuffled"].at_chance
+
+
+def test_a_wide_table_of_counts_is_logged_and_exported_whole(tmp_path):
+    table = patients(150)
+    genes = table.filter(regex="^m").columns
+    table[genes] = np.exp(5 + table[genes]).round()
+    table.loc[3, "m0"] = np.nan
+    plan = plan_of(table, tmp_path)
+    final = fit(plan.models()["leak_free"], plan.cohort, seed=1)
+    assert plan.logs_markers
+    assert final.part(ClinicalFirst).learned.details["kept"] == (MARKERS,)
+    model = freeze(final, plan.cohort, study="own", performance={})
+    scores = model.predict(measurements(model, plan.cohort))["score"]
+    np.testing.assert_allclose(scores, final.frame(plan.cohort)["score"], atol=1e-10, rtol=0)
+
+
+def test_a_validation_cohort_is_scored_on_what_it_shares():
+    cohort = STUDY.simulate(STUDY.parameters())
+    cohort.validation["validation"].clinical.pop("age")
+    assert Plan.of(cohort).shared_with("validation").variables == ("stage",)
+
+
+def test_the_example_is_the_686_women_of_gbsg2():
+    cohort = STUDY.public(STUDY.parameters())
+    assert (cohort.kind, cohort.n_patients, cohort.outcome.n_events) == ("public", 686, 299)
+
+
+def test_from_a_table_to_a_scored_patient(tmp_path, capfd):
+    table = patients(30).rename(columns={"m0": "<b>$m0$"})
+    table["salvage"] = table["response"]
+    table.to_csv(path := tmp_path / "trial.csv", index=False)
+    command = ["analyse", str(path), "--outcome", "response", "--out", str(tmp_path), "--jobs", "1"]
+    assert main(command) == 2
+    assert "'salvage'" in capfd.readouterr().err
+    assert not (tmp_path / "data" / "processed" / "own").exists()
+
+    assert main([*command, "--drop", "salvage"]) == 0
+    results = tmp_path / "data" / "processed" / "own" / "trial"
+    metrics = json.loads((results / "metrics.json").read_text())
+    assert metrics["n_patients"] == N
+    assert metrics["recommended.auc"] == metrics["leak_free.auc"] > metrics["clinical_only.auc"]
+    assert "<b>$m0" not in (tmp_path / "reports" / "own" / "trial" / "index.html").read_text()
+    capfd.readouterr()
+    assert main(["score", str(results / "model.json"), str(path)]) == 0
+    scored = pd.read_csv(io.StringIO(capfd.readouterr().out), dtype={"id": str})
+    assert scored["id"].tolist() == table["id"].tolist()
+    assert np.corrcoef(scored["score"], table["<b>$m0$"])[0, 1] > 0.7
