@@ -118,7 +118,8 @@ def _columns(cohort: Cohort, table: pd.DataFrame) -> Iterator[Finding]:
     outcome, n_tried = cohort.outcome, table.shape[1]
     constant = constant_columns(table)
     yield from (Finding(CONSTANT, name) for name in constant)
-    table = table.drop(columns=constant)
+    # One value and gaps, as in a column of ticks, may still be the outcome.
+    table = table.drop(columns=constant[table[constant].notna().all()])
     numbers = table.select_dtypes("number")
     passed = numbers.columns.difference(_likeliest(numbers, outcome))
     examined = table.drop(columns=[name for name in passed if not sounds_later(name)])
@@ -189,12 +190,12 @@ def _gaps(name: str, missing: pd.Series, outcome: Outcome, n_tested: int) -> Ite
 
 
 def _levels(column: pd.Series, outcome: Outcome) -> Iterator[Finding]:
-    is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    if not is_category and column.nunique() > 2:
+    is_number = pd.api.types.is_numeric_dtype(column)
+    if is_number and column.nunique() > 2:
         return
-    for level in column.cat.categories if is_category else np.unique(column.dropna()):
+    for level in pd.Categorical(column).categories:
         strata = {*outcome.strata[(column == level).to_numpy()]}
-        label = f"{column.name}={level if is_category else format(level, 'g')}"
+        label = f"{column.name}={format(level, 'g') if is_number else level}"
         if not strata:
             yield Finding(UNUSED, label)
         elif strata == {0} if isinstance(outcome, Survival) else len(strata) == 1:

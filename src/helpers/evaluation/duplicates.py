@@ -9,6 +9,7 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Survival
 from helpers.errors import listing
+from helpers.evaluation.disguise import is_identifier
 
 #: Profiles are compared on up to this many of the most variable features, and on no fewer than:
 MOST_FEATURES, FEWEST_FEATURES = 500, 50
@@ -62,8 +63,7 @@ def _pairs_among(cohorts: list[Cohort]) -> Iterator[Pair]:
 def _entries(cohort: Cohort) -> pd.DataFrame:
     """What a second entry would repeat. Second ids and the like differ, so they are left out."""
     table = cohort.clinical.drop(columns=list(cohort.design.values())).iloc[:, :MOST_FEATURES]
-    text = table.select_dtypes(exclude="number")
-    table = table.drop(columns=text.columns[text.nunique() == len(text)])
+    table = table.drop(columns=[n for n, c in table.items() if c.is_unique and is_identifier(c)])
     outcome = cohort.outcome
     time = {} if not isinstance(outcome, Survival) else {"(follow-up)": outcome.time}
     return table.assign(**time)
