@@ -22,7 +22,7 @@ PAPERS = [name for name in NOTEBOOKS if name not in ("own", "summary")]
 #: The options that set the notebook parameter of the same name.
 _RUN_OPTIONS = (
     *("cohort", "data", "profile", "out", "jobs", "seed", "scheduler"),
-    *("outcome_column", "positive", "time_column", "event_column", "id_column"),
+    *("outcome_column", "positive", "time_column", "event_column", "unit", "id_column"),
     *("drop", "allow", "clinical_columns"),
 )
 
@@ -144,6 +144,7 @@ def _add_analyse(commands: _SubParsersAction) -> None:
         ("id", "the patients' ids"),
     ):
         add(f"--{name}", dest=f"{name}_column", metavar="COL", help=meaning)
+    add("--unit", choices=["days", "weeks", "months", "years"], help="the unit of --time")
     add("--positive", metavar="VALUE", help="the value of --outcome or --event that is the event")
     for name, parameter, meaning in (
         ("drop", "drop", "leave this column out"),

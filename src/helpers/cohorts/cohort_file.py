@@ -61,6 +61,7 @@ def cohort_from_table(
     positive: str | None = None,
     time: str | None = None,
     event: str | None = None,
+    unit: Unit | None = None,
     id: str | None = None,
     drop: Sequence[str] = (),
     allow: Sequence[str] = (),
@@ -68,7 +69,7 @@ def cohort_from_table(
     """The cohort in one table, with either `outcome` or both `time` and `event`.
 
     `positive` names the value that is the event, where that is not plain. An outcome with more
-    than two values is taken as classes. The time unit is the one that the header names, if any.
+    than two values is taken as classes. Without `unit`, the time's header may name one.
     """
     path = Path(path)
     if bool(outcome) == bool(time or event) or bool(time) != bool(event):
@@ -78,7 +79,7 @@ def cohort_from_table(
     described = OutcomeSection.model_construct(type="binary", column=outcome, positive=named)
     if time:
         described = OutcomeSection.model_construct(
-            type="survival", time=time, event=event, event_value=named, unit=_unit_in(time)
+            type="survival", time=time, event=event, event_value=named, unit=unit or _unit_in(time)
         )
     clinical = ClinicalSection.model_construct(file=path.name, id=id)
     section = CohortSection.model_construct(

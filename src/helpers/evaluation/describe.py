@@ -1,8 +1,11 @@
 """Table 1."""
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from tableone import TableOne
+
+from helpers.formats.cells import cell_text
 
 #: A numeric column with no more values than this is counted by level.
 FEW_VALUES = 2
@@ -22,11 +25,11 @@ def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.Dat
     if by:
         frame[by] = pd.Categorical(groups).remove_unused_categories()
     levels = {
-        name: [str(level) for level in pd.Categorical(frame[name]).categories]
+        name: [cell_text(level) for level in pd.Categorical(frame[name]).categories]
         for name in frame.columns.difference(continuous)
     }
     for name in levels:
-        frame[name] = frame[name].astype(object).map(str, na_action="ignore")
+        frame[name] = frame[name].astype(object).map(cell_text, na_action="ignore")
     table = TableOne(
         frame,
         columns=list(columns),
@@ -35,6 +38,13 @@ def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.Dat
         groupby=by,
         order=levels,
         include_null=False,
+        decimals={name: _decimals(frame[name]) for name in continuous},
     ).tableone
     table.columns = table.columns.get_level_values(-1)
     return table.rename_axis(index=["variable", "level"], columns=None)
+
+
+def _decimals(column: pd.Series) -> int:
+    """One, or as many as show two digits of the range between the quartiles."""
+    spread = column.quantile(0.75) - column.quantile(0.25) or column.std()
+    return int(np.clip(1 - np.floor(np.log10(spread) + 1e-9), 1, 8))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from helpers.cohorts.schema import Unit
 from helpers.studies.base import Parameters
 
 #: One name may stand for a list of one.
@@ -22,6 +23,7 @@ class OwnParameters(Parameters):
     positive: str | None = None
     time_column: str | None = None
     event_column: str | None = None
+    unit: Unit | None = None
     id_column: str | None = None
     drop: Columns
     allow: Columns

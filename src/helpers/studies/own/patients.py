@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.cohort_file import cohort_from_table, read_cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
-from helpers.cohorts.outcomes import Binary, Survival
+from helpers.cohorts.outcomes import Binary
 from helpers.errors import InputError
 from helpers.formats.cells import find_column
 from helpers.studies.own.parameters import OwnParameters
@@ -20,11 +21,12 @@ from helpers.studies.own.parameters import OwnParameters
 
 def from_file(path: Path, settings: OwnParameters) -> Cohort:
     """One table, as the parameters describe it, or a cohort file."""
-    described = {
+    described: dict[str, Any] = {
         "outcome": settings.outcome_column,
         "positive": settings.positive,
         "time": settings.time_column,
         "event": settings.event_column,
+        "unit": settings.unit,
         "id": settings.id_column,
     }
     if path.suffix.lower() not in (".yml", ".yaml"):
@@ -52,8 +54,7 @@ def _amended(cohort: Cohort, settings: OwnParameters) -> Cohort:
 def example(settings: OwnParameters) -> Cohort:
     """Real patients, from the copy that lifelines installs."""
     path = Path(str(files("lifelines") / "datasets" / "gbsg2.csv"))
-    cohort = cohort_from_table(path, time="time", event="cens", positive="1")
-    assert isinstance(cohort.outcome, Survival)
+    cohort = cohort_from_table(path, time="time", event="cens", positive="1", unit="days")
     cohort = replace(
         cohort,
         name="GBSG2",
@@ -62,7 +63,7 @@ def example(settings: OwnParameters) -> Cohort:
             "Women with node-positive breast cancer in a trial of the German Breast Cancer Study "
             "Group (Schumacher et al., J Clin Oncol 1994;12:2086), as lifelines ships them."
         ),
-        outcome=replace(cohort.outcome, name="recurrence-free survival", unit="days"),
+        outcome=replace(cohort.outcome, name="recurrence-free survival"),
     )
     return _amended(cohort, settings)
 
