@@ -26,7 +26,9 @@ _LATER = re.compile(
     r"death\w*|relaps\w*|recur\w*|follow ?up)\b"
 )
 _PERHAPS_LATER = re.compile(r"\b(\w*time|days|months|event|outcome|response|after)\b|^status$")
-_EARLIER = re.compile(r"\b(prior|previous|history|baseline|score|risk|since|birth)\b|5 fu\b")
+_EARLIER = re.compile(
+    r"\b(prior|previous|history|baseline|score|risk|since|birth|protime|prothrombin|5 fu)\b"
+)
 
 
 def disguise(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | None:

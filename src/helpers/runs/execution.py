@@ -73,7 +73,11 @@ def execute(
                 on_cell_start=announce,
                 store_widget_state=False,
                 # Progress bars go to the kernel's own standard error, which is the user's.
-                extra_arguments=["--IPKernelApp.capture_fd_output=False"],
+                # Its log is kept out, where the signal to shut down can show as an error.
+                extra_arguments=[
+                    "--IPKernelApp.capture_fd_output=False",
+                    "--IPKernelApp.log_level=CRITICAL",
+                ],
             )
         except papermill.PapermillExecutionError as error:
             if error.ename == InputError.__name__:

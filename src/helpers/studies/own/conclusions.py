@@ -7,6 +7,11 @@ from helpers.studies.own.plan import Plan
 
 #: Few real predictors do better than this.
 TOO_GOOD = {"auc": 0.97, "c_index": 0.9, "kappa": 0.95}
+_AT_CHANCE = {
+    True: "as it should be.",
+    False: "**over three standard errors from chance**. Luck does that once in a hundred runs or "
+    "so: `--profile paper` shuffles ten times as often.",
+}
 
 
 def aliases(evaluation: Evaluation, plan: Plan) -> Evaluation:
@@ -24,12 +29,7 @@ def conclusions(evaluation: Evaluation, plan: Plan) -> str:
     sentences = [
         f"On patients that it had not seen, the model's {metric} is **{headline.interval:z.2f}**, "
         f"which is {verdict} than chance ({chance:g}). On shuffled outcomes it is "
-        f"{control.mean:z.2f}"
-        + (
-            ", as it should be."
-            if control.at_chance
-            else ", **further from chance than expected**."
-        ),
+        f"{control.mean:z.2f}, {_AT_CHANCE[control.at_chance]}",
         _added_value(evaluation, plan),
     ]
     if headline.n_empty:
