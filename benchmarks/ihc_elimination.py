@@ -9,11 +9,12 @@ Both sides get one thread. The exit status is 1 if a race disagrees or misses it
 
 import argparse
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from racing import cpu_seconds, run_r
+from racing import Outcome, cpu_seconds, report, run_r
 from scipy.special import softmax
 
 from helpers.cohorts.cohort import Cohort
@@ -40,8 +41,7 @@ def cohorts() -> dict[str, Cohort]:
     return {**discovery, "tenfold": select_cases(larger, parameters).development}
 
 
-def race(cohort: Cohort, rscript: str, repeats: int) -> tuple[str, bool]:
-    """A row of the table, and whether it agrees and meets the target."""
+def race(cohort: Cohort, rscript: str, repeats: int) -> Outcome:
     stains, step = steps.scored_stains(cohort), steps.Eliminate()
     arms = {"nested": Arm(stains.then(step, Multinomial()), keep=steps.panel_of)}
     splitter = KFold(folds=10, repeats=1)
@@ -70,13 +70,20 @@ def race(cohort: Cohort, rscript: str, repeats: int) -> tuple[str, bool]:
         for result in results
     )
     gap = max(np.abs(probabilities - result["probabilities"]).max() for result in results)
-    passed = same and gap < PROBABILITY_TOLERANCE and plain["seconds"] >= TARGET * seconds
-    rivals = " | ".join(
-        f"{r['seconds']:.2f} | {r['seconds'] / seconds:.1f}×" for r in (plain, bounded)
+    return Outcome(
+        "IHC, one repeat of nested elimination",
+        f"{cohort.n_patients:,} × {len(markers)}",
+        plain["seconds"],
+        seconds,
+        TARGET,
+        f"{'same' if same else 'OTHER'} panels, probabilities within {gap:.0e}; "
+        f"{bounded['seconds'] / seconds:.1f}× if R gets our bounds",
+        bool(same and gap < PROBABILITY_TOLERANCE),
     )
-    agreement = f"{'same' if same else 'OTHER'} panels; probabilities within {gap:.0e}"
-    size, verdict = f"{cohort.n_patients:,} × {len(markers)}", "met" if passed else "MISSED"
-    return f"| {size} | {seconds:.2f} | {rivals} | {agreement} | {verdict} |", passed
+
+
+def races(rscript: str, repeats: int = 3) -> Iterator[Outcome]:
+    return (race(cohort, rscript, repeats) for cohort in cohorts().values())
 
 
 def main() -> int:
@@ -84,17 +91,7 @@ def main() -> int:
     parser.add_argument("--rscript", default="Rscript", help="an Rscript with jsonlite")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each side")
     arguments = parser.parse_args()
-    print(
-        "| Cases × markers | Ours (s) | R (s) | Lead | R with bounds (s) | Lead | Agreement "
-        f"| {TARGET}× |"
-    )
-    print("|---" * 8 + "|")
-    missed = False
-    for cohort in cohorts().values():
-        row, passed = race(cohort, arguments.rscript, arguments.repeats)
-        print(row, flush=True)
-        missed |= not passed
-    return int(missed)
+    return report(races(arguments.rscript, arguments.repeats))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from oracle_noise import oracle
-from racing import cpu_seconds, run_r
+from racing import Outcome, cpu_seconds, report, run_r
 
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.permutation import cut_off_test, permutation_p
@@ -43,17 +43,7 @@ def arrangement(fitted: Fitted) -> list[np.ndarray]:
     return [details["outcome"].time, details["outcome"].event, details["fold_of"] + 1]
 
 
-@dataclass(frozen=True)
-class Race:
-    seconds: float
-    r_seconds: float
-    p: float
-    r_p: float
-    #: The share of arrangements whose maximised statistics are within `TOLERANCE`.
-    agreeing: float
-
-
-def race(rscript: str, shuffles: int) -> Race:
+def race(rscript: str, shuffles: int = 99) -> Outcome:
     cohort, model = simulate(OracleParameters(seed=SEED)), oracle(AlphaSearch())
     seconds = cpu_seconds(lambda: cut_off_test(cohort, model, shuffles=shuffles, seed=SEED), 1)
     test = cut_off_test(cohort, model, shuffles=shuffles, seed=SEED)
@@ -76,7 +66,16 @@ def race(rscript: str, shuffles: int) -> Race:
     theirs = np.array(answer["statistics"])
     ours = np.nan_to_num([test.observed, *test.shuffled], nan=-1)  # R's mark for "no cut"
     agreeing = float(np.mean(abs(ours - theirs) <= TOLERANCE))
-    return Race(seconds, answer["seconds"], test.p, permutation_p(theirs[0], theirs[1:]), agreeing)
+    p = permutation_p(theirs[0], theirs[1:])
+    return Outcome(
+        f"ORACLE, permutation test with {shuffles} shuffles",
+        f"{cohort.n_patients} × {clinical.shape[1] + proteins.shape[1]}",
+        answer["seconds"],
+        seconds,
+        4,
+        f"p = {test.p:.2f}, R's {p:.2f}; {agreeing:.0%} of statistics within {TOLERANCE}",
+        agreeing >= SHARE_AGREEING and abs(test.p - p) <= 2 / shuffles,
+    )
 
 
 def main() -> int:
@@ -84,13 +83,7 @@ def main() -> int:
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--shuffles", type=int, default=99)
     arguments = parser.parse_args()
-    ran = race(arguments.rscript, arguments.shuffles)
-    print(
-        f"{arguments.shuffles} shuffles: {ran.seconds:.2f} s against R's {ran.r_seconds:.1f} s, "
-        f"{ran.r_seconds / ran.seconds:.0f} times as fast. p = {ran.p:.3f}; R's is {ran.r_p:.3f}. "
-        f"{ran.agreeing:.0%} of the statistics agree within {TOLERANCE}."
-    )
-    return int(ran.agreeing < SHARE_AGREEING or abs(ran.p - ran.r_p) > 2 / arguments.shuffles)
+    return report([race(arguments.rscript, arguments.shuffles)])
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import os
 import platform
 import re
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -26,7 +27,13 @@ from commands import Timing, timed, write_table
 from racing import HEADER, run_r
 
 from helpers.cli import PAPERS
+from helpers.evaluation.evaluator import evaluate
+from helpers.evaluation.protocols import Arm
+from helpers.evaluation.splits import Holdout
 from helpers.progress import PROGRESS_VARIABLE
+from helpers.runs.workers import engage
+from helpers.studies.luad import STUDY
+from helpers.studies.luad.recipes import LASSO, Inputs
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 TIMINGS = "| Command | Seconds | Peak GB | Budget, seconds | Result |\n|---|--:|--:|--:|---|"
@@ -107,10 +114,22 @@ def paper(options: argparse.Namespace) -> Iterator[str]:
 def paper_size(options: argparse.Namespace) -> Iterator[str]:
     yield TIMINGS
     yield row("`run hgsc`", timed("run", "hgsc", "--profile", "paper"), 1800)
+    public = ("--cohort", "public", "--data", options.data, "-p", "headline_only", "true")
+    timing = timed("run", "luad", "--profile", "paper", *public)
+    yield row("`run luad --cohort public -p headline_only true`", timing, 300)
 
 
 def workers(options: argparse.Namespace) -> Iterator[str]:
-    one, two = (luad.headline_seconds(options.data, jobs) for jobs in (1, 2))
+    cohort = STUDY.public(STUDY.parameters(data=options.data))
+    arms = {"leak_free": Arm(Inputs.of(cohort).combined.then(LASSO))}
+
+    def seconds(jobs: int) -> float:
+        started = time.perf_counter()
+        with engage(jobs, None):
+            evaluate(cohort, arms, Holdout(repeats=1_000), seed=1)
+        return time.perf_counter() - started
+
+    one, two = seconds(1), seconds(2)
     yield "| Workers | Seconds | Speed-up |\n|--:|--:|--:|"
     yield f"| 1 | {one:.0f} | |\n| 2 | {two:.0f} | {one / two:.2f}× |"
 
