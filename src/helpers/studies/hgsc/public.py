@@ -108,7 +108,7 @@ def _tcga_layers(files: _Files, patients: pd.Index) -> dict[str, Layer]:
         ours = primary_rows(marks).filter(patients, axis="index")
         return Layer(ours.loc[:, ours.any()], "binary")
 
-    layers = {}
+    layers: dict[str, Layer] = {}
     if files.has(*_RNA):
         layers |= _rna_layers(files)
     if files.has(_MIRNA):
