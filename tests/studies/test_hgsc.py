@@ -16,8 +16,7 @@ from helpers.evaluation.evaluator import evaluate, refit
 from helpers.evaluation.protocols import Arm, protocols
 from helpers.evaluation.splits import External, KFold
 from helpers.models.fitting import fit
-from helpers.models.freezing import freeze, measurements
-from helpers.models.steps import AnovaScreen
+from helpers.models.steps import AnovaScreen, FixedCutOff
 from helpers.studies.claims import REPRODUCED
 from helpers.studies.hgsc import STUDY, findings, selection
 from helpers.studies.hgsc.claims import printed_claims
@@ -238,11 +237,12 @@ def test_the_smallest_sites_are_held_out_whole(cohort):
     assert development.validation[HELD_OUT_SITES].n_patients == 48
 
 
-def test_the_frozen_model_scores_raw_counts_as_the_fit_did(cohort):
-    final = fit(METHOD.models(cohort)[HEADLINE], cohort, seed=1)
-    frozen = freeze(final, cohort, study="hgsc", performance={})
-    scores = frozen.predict(measurements(frozen, cohort).iloc[:2])["score"]
-    np.testing.assert_allclose(scores, final.output.values[:2, 0])
+def test_the_exported_model_scores_a_file_of_raw_counts_as_the_fit_did(cohort, scored_from_files):
+    final = fit(METHOD.models(cohort)[HEADLINE].then(FixedCutOff(0.2)), cohort, seed=1)
+    expected = final.frame(cohort)
+    assert expected["high_risk"].nunique() == 2
+    scored = scored_from_files(final, cohort)[expected.columns]
+    np.testing.assert_allclose(scored, expected, rtol=0, atol=1e-10)
 
 
 def test_the_final_lasso_agrees_with_python_glmnet(cohort):
@@ -261,6 +261,7 @@ def test_a_cohort_file_gives_the_same_model(cohort, tmp_path):
 def test_the_papers_table_one_is_recomputed(cohort):
     claims = {claim.text.partition(":")[0]: claim for claim in printed_claims()}
     by_glm = {"stage": 0.0686, "optimal surgery": 0.0399, "neoadjuvant": 0.0087, "cycles": 0.0243}
+    by_glm |= {"chest": 0.9914, "surgical complexity": 0.9905}  # each has a separated level
     for name, p in by_glm.items():
         claim = claims[f"Table 1, {name}"]
         assert claim.as_published == pytest.approx(p, abs=5e-5)

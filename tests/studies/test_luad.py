@@ -19,6 +19,7 @@ from helpers.evaluation.splits import External, Holdout
 from helpers.evaluation.survival import kaplan_meier
 from helpers.models.fitting import fit
 from helpers.models.kernels.concordance import concordance
+from helpers.models.steps import MedianCutOff
 from helpers.studies.luad import mechanisms
 from helpers.studies.luad.claims import paper_claims
 from helpers.studies.luad.description import unsupported
@@ -107,6 +108,19 @@ def test_the_chosen_model_is_the_one_that_was_scored(cohort, evaluation):
     assert abs(c_index - result.mean) == pytest.approx(abs(result.means - result.mean).min())
 
 
+def test_the_exported_model_scores_a_file_as_the_fit_did(cohort, scored_from_files):
+    model = Inputs.of(cohort).combined.then(LASSO, MedianCutOff())
+    final = fit(model, cohort, seed=1, train=np.arange(285))
+    # A training patient's missing category was drawn; anyone scored later gets its expectation.
+    gappy = cohort.clinical[["smoking", "site"]].isna().any(axis="columns")
+    expected = final.frame(cohort)[~gappy | (np.arange(cohort.n_patients) >= 285)]
+    assert expected["high_risk"].nunique() == 2
+    scored = scored_from_files(final, cohort).loc[expected.index]
+    assert scored["imputed"].str.contains("smoking|site").any()
+    scored = scored[expected.columns]
+    np.testing.assert_allclose(scored, expected, rtol=0, atol=1e-10)
+
+
 def test_out_of_sample_groups_are_cut_within_their_stage(cohort, evaluation):
     members = in_stage(cohort, "III")
     by_everyone = evaluation["clinical_only"].out_of_sample()["high_risk"]
@@ -147,6 +161,11 @@ def test_a_score_that_points_the_wrong_way_supports_no_claim():
     }
     (claim,) = (c for c in paper_claims(found) if c.text == "Stage IA: p of the mul-score")
     assert not claim.rule.holds(claim.as_published)
+
+
+def test_no_gain_does_not_pass_for_a_small_one():
+    rules = [c.rule for c in paper_claims({}) if c.paper in ("+0.029", "+0.013", "+0.015")]
+    assert [rule.holds(0) for rule in rules] == [False] * 3
 
 
 def test_the_recorded_public_run_has_a_figure_for_every_claim_that_til10_allows():

@@ -15,7 +15,9 @@ from helpers.studies.hgsc.grid import HIGH_AUC, Grid
 from helpers.studies.hgsc.validation import BY_GENOTYPES, UNADJUSTED, Validation
 
 _UNCATEGORISED = "From the printed categories; the paper may have used finer values."
-_SEPARATED = "By likelihood ratio. A level has one response only, which drives a Wald p to 1."
+_SEPARATED = (
+    "A level has one response only, which drives its Wald p to 1. Likelihood ratio: {:.3f}."
+)
 _VARIANT_COUNTS = "From the printed carriers; the paper may have used counts of variants."
 
 #: Printed counts of (responders, non-responders) by level, the printed p-value, and a note.
@@ -68,11 +70,22 @@ def _logistic_claim(name: str, counts: Sequence[tuple[int, int]], p: float, note
     tests = logistic_tests(pd.DataFrame({name: pd.Categorical(levels)}), events == 1).loc[name]
     ours = tests["Wald p"]
     if np.isnan(ours):
-        ours, note = tests["likelihood-ratio p"], _SEPARATED
+        ours = _wald_where_glm_stops(levels, events)
+        note = _SEPARATED.format(tests["likelihood-ratio p"])
     # The paper cuts some p-values short instead of rounding them.
     rule = Within(p, 0.001 if name.startswith("Table 1") else 0.01)
     text = f"{name}: association with response"
     return Claim(text, f"p = {p:g}", rule, ours, from_papers_tables=True, note=note)
+
+
+def _wald_where_glm_stops(levels: np.ndarray, events: np.ndarray) -> float:
+    """The last level's p-value as R prints it: an infinite estimate, halted by glm's tolerance."""
+    from statsmodels.genmod import families
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    terms = np.eye(levels.max() + 1)[levels]
+    terms[:, 0] = 1
+    return float(GLM(events, terms, families.Binomial()).fit(atol=1e-9, rtol=1e-8).pvalues[-1])
 
 
 def cohort_claims(

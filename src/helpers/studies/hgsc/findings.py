@@ -144,7 +144,8 @@ def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation) -> str:
         # Beating a clinical model that fell below chance is no achievement.
         clear = settled(gain.low) > 0 and settled(auc.low) > 0.5
         lines.append(
-            f"The clinical variables alone have {clinical.mean:.2f}. On the same patients the "
+            f"The clinical variables alone have {clinical.mean:.2f}, on {len(clinical.patients)} "
+            f"patients. On the {len(evaluation['leak_free'].patients)} of the headline model, the "
             f"difference is {gain:+z.2f}: {'a' if clear else 'no'} clear gain."
         )
     lines.append(f"The recommended model has {evaluation['recommended'].interval:.2f}.")

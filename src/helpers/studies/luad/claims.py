@@ -124,7 +124,8 @@ def _feature_sets(ours: _Figures) -> Iterator[Claim]:
         ("Adding genes to the clinical variables", 0.015, "adding_genes_to_clinical"),
     ):
         gain = f"sets.gain.{name}.{{}}"
-        yield claim(f"{text}: gain in C", f"{paper:+}", Within(paper, C_TOLERANCE), gain)
+        # These gains are about the size of C_TOLERANCE, which would let no gain at all pass.
+        yield claim(f"{text}: gain in C", f"{paper:+}", Within(paper, paper / 2), gain)
         p = ours.both(f"one_se.{gain}.p")
         yield _significant(f"{text}: p", *p, limit=0.001, note=_OVERLAP)
     text = "All three types are the best combination: lead in C"
