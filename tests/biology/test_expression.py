@@ -9,7 +9,9 @@ from helpers.cohorts.layers import Layer
 from helpers.errors import InputError
 
 
-def test_matches_edger_with_patients_in_any_order(r_biology):
+@pytest.mark.parametrize("block", [150, 1000])
+def test_matches_edger_with_patients_in_any_order(r_biology, monkeypatch, block):
+    monkeypatch.setattr("helpers.biology.expression.GENES_IN_BLOCK", block)
     edger = r_biology["edger"]
     in_group = pd.Series(edger["group"]).astype(bool)[::-1]
     table = differential_expression(pd.DataFrame(edger["counts"]), in_group)
@@ -27,6 +29,12 @@ def test_the_count_filter_needs_reads_in_everyone_and_a_mean_above_the_limit():
 def test_a_group_of_one_is_refused():
     with pytest.raises(InputError, match="groups of 1 and 3"):
         differential_expression(pd.DataFrame(np.ones((4, 3))), pd.Series([True] + [False] * 3))
+
+
+def test_a_gene_without_reads_in_one_group_is_refused():
+    counts = pd.DataFrame({"A": [5, 6, 7, 8], "B": [0, 0, 3, 4]})
+    with pytest.raises(InputError, match="no reads in one of the groups"):
+        differential_expression(counts, pd.Series([False, False, True, True]))
 
 
 def test_an_old_symbol_finds_its_gene_unless_another_gene_now_has_it():

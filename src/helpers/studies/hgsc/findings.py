@@ -47,12 +47,19 @@ def of_grid(grid: Grid) -> str:
     best, means = grid.ranking[0], grid.summary()["mean AUC"].tolist()
     n = len(grid.shuffled_leak_free[best].repeats)
     shuffles = f"{n} shuffles" if n > 1 else "one shuffle, which is only a rough guide,"
-    return (
+    text = (
         f"The best model as published, {best}, has an AUC of {grid.as_published[best].mean:.2f}; "
         f"leak-free it has {grid.leak_free[best].interval:.2f}. The average model has "
         f"{means[0]:.2f} as published and {means[1]:.2f} leak-free. On {shuffles} it has "
         f"{means[2]:.2f} and {means[3]:.2f}."
     )
+    clinical = grid.leak_free.get(TYPES["clinical"].label)
+    if clinical and settled(clinical.mean) < 0.5:
+        text += (
+            f" The clinical model fell below chance, to {clinical.mean:.2f}, which inflates every "
+            "gain on it."
+        )
+    return text
 
 
 def of_design(found: Validation | None) -> str:
@@ -143,10 +150,11 @@ def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation) -> str:
         gain = evaluation["leak_free"].minus(clinical)
         # Beating a clinical model that fell below chance is no achievement.
         clear = settled(gain.low) > 0 and settled(auc.low) > 0.5
+        n, n_shared = len(clinical.patients), len(evaluation["leak_free"].patients)
+        shared = "them" if n == n_shared else f"the {n_shared} who have the headline's data"
         lines.append(
-            f"The clinical variables alone have {clinical.mean:.2f}, on {len(clinical.patients)} "
-            f"patients. On the {len(evaluation['leak_free'].patients)} of the headline model, the "
-            f"difference is {gain:+z.2f}: {'a' if clear else 'no'} clear gain."
+            f"The clinical variables alone have {clinical.mean:.2f} on {n} patients. On {shared}, "
+            f"the difference is {gain:+z.2f}: {'a' if clear else 'no'} clear gain."
         )
     lines.append(f"The recommended model has {evaluation['recommended'].interval:.2f}.")
     if cohort.kind == "simulated":

@@ -211,7 +211,8 @@ def _biology(ours: _Figures) -> Iterator[Claim]:
     yield _count("Enriched GO terms", 2, MODEL_TOLERANCE, enriched, note=note)
     for (term, name), paper in zip(NAMED_TERMS.items(), ("< 0.001", "0.001"), strict=True):
         fdr = ours("enrichment", term, "fdr")
-        yield Claim(f"{term} {name}: FDR", paper, Below(FDR), fdr, note=note, format=".2g")
+        text, paper = f"{term} {name} is enriched: FDR", f"significant ({paper})"
+        yield Claim(text, paper, Below(FDR), fdr, note=note, format=".2g")
     note = "The public ImmPort list is a reduced one, of 1,308 genes."
     yield _count("Immune genes among them", 519, MODEL_TOLERANCE, ours("immune_genes.n"), note=note)
     in_stages = ours("immune_genes.n_in_every_stage")

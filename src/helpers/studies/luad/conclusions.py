@@ -8,6 +8,10 @@ from helpers.evaluation.results import Evaluation
 from helpers.models.fitted import Fitted
 from helpers.studies.luad.variables import EXPRESSION, MUTATIONS
 
+CHECKLIST_ANSWERS = {
+    "15": "A score, and the probability of an event by set times. High risk is a score above the "
+    "median of the development patients."
+}
 _READINGS = {
     "leak_free": "All types, leak-free",
     "clinical_only": "Clinical only",

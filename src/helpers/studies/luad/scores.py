@@ -166,6 +166,11 @@ def strata_table(strata: Mapping[tuple[str, str], Stratified]) -> pd.DataFrame:
 
 
 def curves_of(
-    strata: Mapping[tuple[str, str], Stratified], score: str
+    strata: Mapping[tuple[str, str], Stratified], score: str, kind: str
 ) -> dict[str, SurvivalByGroup]:
-    return {group: each.curves for (group, name), each in strata.items() if name == score}
+    """Each title names the `kind` of score, so that a figure says it without its caption."""
+    return {
+        f"{group} ({'as published' if group == TEST_SET else kind})": each.curves
+        for (group, name), each in strata.items()
+        if name == score
+    }
