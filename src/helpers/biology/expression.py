@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from helpers.errors import InputError
+from helpers.models.kernels.negative_binomial import adjusted_profiles
 
 MIN_GROUP_SIZE = 2
 #: edgepython holds over a dozen copies of the matrix that it is given: a gigabyte for all of TCGA.
@@ -63,7 +64,11 @@ def _tagwise_dispersions(reads: np.ndarray, design: np.ndarray, sizes: np.ndarra
     """The steps of edgeR 3's `estimateDisp`, for genes with reads in both groups."""
     import edgepython as edger
 
-    likelihoods = np.vstack([_profiles(reads[rows], design, sizes) for rows in _blocks(reads)])
+    # With two groups the likelihood is a sum over them, which is far cheaper than a general fit.
+    likelihoods = sum(
+        adjusted_profiles(reads.compress(group, axis=1), sizes[group], _dispersion_at(_GRID))
+        for group in (design[:, 1] == 0, design[:, 1] == 1)
+    )
     common = _dispersion_at(edger.WLEB(_GRID, likelihoods, individual=False)["overall"])
     abundance = np.concatenate(
         [
@@ -84,19 +89,6 @@ def _tagwise_dispersions(reads: np.ndarray, design: np.ndarray, sizes: np.ndarra
 
 def _dispersion_at(grid_position: np.ndarray) -> np.ndarray:
     return 0.1 * 2**grid_position
-
-
-def _profiles(reads: np.ndarray, design: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Genes × grid: the Cox-Reid adjusted likelihood. Each fit starts from the one before."""
-    from edgepython.dispersion_lowlevel import adjusted_profile_lik
-
-    fit, columns = {"beta": None}, []
-    for dispersion in _dispersion_at(_GRID):
-        fit = adjusted_profile_lik(
-            dispersion, reads, design, np.log(sizes), start=fit["beta"], get_coef=True
-        )
-        columns.append(fit["apl"])
-    return np.column_stack(columns)
 
 
 def _fits(

@@ -1,6 +1,9 @@
 """A methods paragraph, made from the recipe and the splits that were run."""
 
+import re
+
 from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.outcomes import Survival
 from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.results import Result
 from helpers.models.recipe import Recipe, Source
@@ -21,7 +24,8 @@ def predictors_text(model: Recipe) -> str:
 def steps_text(model: Recipe, kinds: tuple[str, ...] | None = None) -> str:
     """A sentence for each step, or for those of some kinds; numbered if there are several."""
     steps = (step for step in model.steps() if kinds is None or step.kind in kinds)
-    sentences = list(dict.fromkeys(f"{step}." for step in steps))
+    # A step that several inputs share goes where it last runs, so after all that precede it.
+    sentences = list(dict.fromkeys(f"{step}." for step in reversed(list(steps))))[::-1]
     if len(sentences) == 1:
         return sentences[0]
     return " ".join(f"({number}) {text}" for number, text in enumerate(sentences, start=1))
@@ -41,10 +45,15 @@ def methods_paragraph(cohort: Cohort, result: Result, *, seed: int, version: str
         if result.splitter.resamples
         else "the jackknife"
     )
+    n_tested = len(result.patients)
+    with_layers = f", of whom {n_tested:,} had the model's layers" * (n_tested < cohort.n_patients)
+    steps = steps_text(model)
+    if not isinstance(cohort.outcome, Survival):
+        steps = re.sub(r"; ties: \w+", "", steps)  # only times can tie
     return (
-        f"We analysed {patients_text(cohort)}. {cohort.source} The outcome was "
+        f"We analysed {patients_text(cohort)}{with_layers}. {cohort.source} The outcome was "
         f"{cohort.outcome.name}, and the candidate predictors were {predictors_text(model)}. "
-        f"The model was built by these steps: {steps_text(model)} Its "
+        f"The model was built by these steps: {steps} Its "
         f"{METRIC_NAMES[result.metric]} was estimated by {result.splitter.description}, with every "
         f"step repeated in each training set; {result.n_empty} of {len(result.values):,} fits "
         "were empty and counted at chance. The 95% interval uses "

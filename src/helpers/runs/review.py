@@ -133,7 +133,7 @@ class Review:
         }
         table: dict[str, dict[str, str]] = {}
         for key, forecast in forecasts.items():
-            table[PROTOCOL_NAMES[key]] = column = {}
+            table[PROTOCOL_NAMES[key]] = column = {"Patients": f"{len(forecast.result.patients):,}"}
             for name, interval in forecast.measures().items():
                 self.run.record(interval.metrics(f"{key}.{name}"))
                 column[_MEASURES[name]] = f"{interval:z.3f}"
@@ -164,7 +164,7 @@ class Review:
         measures = [
             METRIC_NAMES[self.headline.metric],
             "a calibration curve",
-            *next(iter(table.values())),
+            *list(next(iter(table.values())))[1:],
         ]
         self._known["12e"] = "; ".join(measures + ["net benefit"] * bool(benefits)) + "."
 
