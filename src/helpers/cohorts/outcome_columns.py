@@ -78,7 +78,8 @@ def _classes(column: pd.Series, section: OutcomeSection, source: object) -> Read
 def _survival(
     time: pd.Series, column: pd.Series, section: OutcomeSection, source: object
 ) -> ReadOutcome:
-    name, unit, notes = section.name or str(column.name), section.unit or "time units", []
+    name = section.name or f"event-free survival ({column.name})"
+    unit, notes = section.unit or "time units", []
     outcome: Survival
     if section.type == "competing_risks":
         status = gather(column, {"": section.censored_value, **section.causes})

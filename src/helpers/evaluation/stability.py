@@ -73,8 +73,14 @@ class Stability:
 
 
 def features_used(fitted: Fitted) -> frozenset[str]:
-    """The measurements that reach the output, apart from those that only size a library."""
-    used = (m for m in prune(fitted).measurements if not m.reference_only)
+    """The measurements that reach the output, apart from those that only adjust the others."""
+    pruned = prune(fitted)
+    batches = pruned.batches
+    used = (
+        measurement
+        for number, measurement in enumerate(pruned.measurements)
+        if not measurement.reference_only and number not in batches
+    )
     return frozenset(m.source.output.names[m.position] for m in used)
 
 

@@ -25,7 +25,6 @@ from helpers.models.predictors import Predictor
 from helpers.models.pruning import Measurement, Pruned, prune
 from helpers.models.recipe import Source
 from helpers.models.table import Table
-from helpers.models.transforms import AdjustBatch
 
 #: One, two, three and five years.
 _USUAL_HORIZONS = {
@@ -94,15 +93,11 @@ def measurements(model: FrozenModel, cohort: Cohort) -> pd.DataFrame:
 
 
 def _predictors(pruned: Pruned, cohort: Cohort, patients: np.ndarray) -> tuple[Predictor, ...]:
-    calibrated = {
-        operation.reads[-1]: operation.transform.batches
-        for operation in pruned.operations
-        if isinstance(operation.transform, AdjustBatch)
-    }
+    batches = pruned.batches
     sources = {measurement.source for measurement in pruned.measurements}
     tables = {source: replace(source.output_for(patients)) for source in sources}
     return tuple(
-        _predictor(measurement, tables[measurement.source], cohort, calibrated.get(number))
+        _predictor(measurement, tables[measurement.source], cohort, batches.get(number))
         for number, measurement in enumerate(pruned.measurements)
     )
 

@@ -30,6 +30,15 @@ class Pruned:
     operations: list[Operation]
     outputs: list[int]
 
+    @property
+    def batches(self) -> dict[int, tuple[str, ...]]:
+        """For each measurement that names a patient's batch, the calibrated batches."""
+        return {
+            operation.reads[-1]: operation.transform.batches
+            for operation in self.operations
+            if isinstance(operation.transform, t.AdjustBatch)
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class _Call:

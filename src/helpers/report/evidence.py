@@ -84,6 +84,8 @@ def stability_figure(stability: Stability, event: str, *, limit: int = 15) -> Fi
     left.set(
         xlim=(0, 1), ylim=(max(len(shares), 5) - 0.4, -0.6), xlabel="Share of fits that use it"
     )
+    if shares.empty:
+        left.text(0.5, 2, "Every model is empty.", ha="center")
     points = stability.predictions.head(3_000)
     top = min(1.0, 1.05 * points[["first", "second"]].max().max())
     right.plot([0, top], [0, top], color=GREY, ls="--", lw=1)
