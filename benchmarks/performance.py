@@ -107,13 +107,17 @@ def paper(options: argparse.Namespace) -> Iterator[str]:
     yield TIMINGS
     for study in PAPERS:
         public = ("--cohort", "public", "--data", options.data, "--record")
-        timing = timed("run", study, "--profile", "paper", *public)
-        yield row(f"`run {study} --cohort public`", timing, 2700 if study == "luad" else None)
+        # TCGA-OV has three times the paper's patients, and so needs fewer repeats than they do.
+        fewer = "-p nested_repeats 50" if study == "hgsc" else ""
+        timing = timed("run", study, "--profile", "paper", *public, *fewer.split())
+        command = f"run {study} --cohort public {fewer}".strip()
+        yield row(f"`{command}`", timing, 2700 if study == "luad" else None)
 
 
 def paper_size(options: argparse.Namespace) -> Iterator[str]:
     yield TIMINGS
-    yield row("`run hgsc`", timed("run", "hgsc", "--profile", "paper"), 1800)
+    timing = timed("run", "hgsc", "--profile", "paper", "-p", "nested_repeats", 1)
+    yield row("`run hgsc -p nested_repeats 1`", timing, 1800)
     public = ("--cohort", "public", "--data", options.data, "-p", "headline_only", "true")
     timing = timed("run", "luad", "--profile", "paper", *public)
     yield row("`run luad --cohort public -p headline_only true`", timing, 300)

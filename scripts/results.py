@@ -1,7 +1,8 @@
 """Write docs/results.md from the recorded public runs.
 
-compendium run --cohort public --profile paper --record
-python scripts/results.py
+    python scripts/results.py
+
+The section `paper` of benchmarks/performance.py makes the records.
 """
 
 from pathlib import Path
@@ -28,9 +29,8 @@ def markdown(table: pd.DataFrame) -> str:
 
 def tested_claims(study: str) -> pd.DataFrame:
     path = places.record_path(study, "public", "paper").with_name(CLAIMS)
-    claims = pd.read_csv(path, dtype=str, keep_default_na=False).drop(columns="note")
-    # The apostrophe only keeps a spreadsheet from running text that starts with a sign.
-    return claims[claims["verdict"] != UNTESTABLE].map(lambda cell: cell.removeprefix("'"))
+    claims = pd.read_csv(path)
+    return claims[claims["verdict"] != UNTESTABLE]
 
 
 def page() -> str:
@@ -46,7 +46,7 @@ def page() -> str:
             for study, table in figures.items()
         },
         claims={study: tested_claims(study) for study in headlines},
-        markdown=markdown,
+        format=format,
     )
 
 
