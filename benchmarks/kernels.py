@@ -42,9 +42,9 @@ class Outcome:
 
     def __str__(self) -> str:
         return (
-            f"| {self.task} | {self.inputs} | {1e3 * self.r_seconds:,.0f} | {1e3 * self.seconds:,.1f} "
-            f"| {self.r_seconds / self.seconds:.1f}× | {self.target:g}× | {self.agreement} "
-            f"| {'met' if self.passed else 'MISSED'} |"
+            f"| {self.task} | {self.inputs} | {1e3 * self.r_seconds:,.0f} "
+            f"| {1e3 * self.seconds:,.1f} | {self.r_seconds / self.seconds:.1f}× "
+            f"| {self.target:g}× | {self.agreement} | {'met' if self.passed else 'MISSED'} |"
         )
 
 
@@ -84,7 +84,7 @@ class NetRace:
             ours = fit_path(X, y, l1_ratio=alpha, ties=self.ties, lambdas=lambdas)
             both = [(ours.coefs, ours.intercepts), (np.array(path["coefs"]), path["intercepts"])]
             mine, others = (objective(X, y, *fit, lambdas, alpha, self.ties) for fit in both)
-            excess = max(excess, (mine - others).max())
+            excess = np.max(mine - others, initial=excess)  # keeps a NaN, which fails the race
         return Outcome(
             task + f" ({self.ties.title()})" * self.inputs.survival,
             str(self.inputs),
@@ -138,11 +138,13 @@ def objective(
     if y.dtype.names is None:
         loss += np.logaddexp(0, eta).sum(axis=0)
     else:
-        risk = np.exp(eta)
         for time in np.unique(y["time"][y["event"]]):
             failing = (y["time"] == time) & y["event"]
             departed = np.arange(failing.sum())[:, None] / failing.sum() * (ties == "efron")
-            loss += np.log((y["time"] >= time) @ risk - departed * (failing @ risk)).sum(axis=0)
+            at_risk = y["time"] >= time
+            top = eta[at_risk].max(axis=0)  # where glmnet diverges, its risks would overflow
+            total, tied = (np.exp(eta[rows] - top).sum(axis=0) for rows in (at_risk, failing))
+            loss += (top + np.log(total - departed * tied)).sum(axis=0)
     penalty = alpha * np.abs(weights).sum(axis=1) + (1 - alpha) / 2 * (weights**2).sum(axis=1)
     return loss / len(X) + lambdas * penalty
 

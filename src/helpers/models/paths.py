@@ -201,20 +201,26 @@ class Net:
     def __init__(self, design: Design) -> None:
         self.design = design
         intercept = np.arange(design.n_features + 1) == design.n_features
-        free, penalised = design.factors == 0, design.factors > 0
-        null = design.null_fit(intercept)
+        free, null = design.factors == 0, design.null_fit(intercept)
         self._null_loss = float(null.loss[0])
+        # glmnet starts a ridge path without regard to the unpenalised features.
+        self._ridge_start = self._lasso_start = self._emptying_penalty(null)
         if np.count_nonzero(free) > 1:
-            null = design.null_fit(free)
+            self._lasso_start = self._emptying_penalty(design.null_fit(free))
+
+    def _emptying_penalty(self, null: Solver) -> float:
+        """The least lasso penalty at which no penalised feature would join this fit."""
+        design, penalised = self.design, self.design.factors > 0
         scores = np.abs(design.columns @ null.trace.residual)[penalised]
-        self._emptying = (scores / design.factors[penalised]).max(initial=0) / design.n_patients
+        return (scores / design.factors[penalised]).max(initial=0) / design.n_patients
 
     def lambdas(self, l1_ratio: float) -> np.ndarray:
         """glmnet's penalties: even on the log scale, down from the least that admits no feature."""
-        if self._emptying < TOLERANCE:
+        start = self._lasso_start if l1_ratio else self._ridge_start
+        if start < TOLERANCE:
             return np.ones(1)
         depth = 0.01 if self.design.n_patients < self.design.n_features else 1e-4
-        first = self._emptying / max(l1_ratio, _SMALLEST_L1_RATIO)
+        first = start / max(l1_ratio, _SMALLEST_L1_RATIO)
         return first * depth ** (np.arange(N_LAMBDAS) / (N_LAMBDAS - 1))
 
     def solver(self, k: int, l1_ratio: float, lambdas: np.ndarray, *, may_end: bool) -> Solver:

@@ -93,7 +93,7 @@ def extend_path(
             status, loss = newton.minimise(problem, work, lam)
             if status == newton.OUT_OF_ROOM:
                 return k, False
-            if status != newton.CONVERGED or work.counts[CANDIDATES] == p:
+            if work.counts[CANDIDATES] == p:
                 break
             _score_roughly(work, rough)
             if not _add_overlooked(problem, work, rough, lam):

@@ -43,7 +43,7 @@ def sum_of_logs(values: np.ndarray) -> float:
     total = 0.0
     for start in range(0, len(values), 1000):  # the product of 1,000 mantissas is finite
         chunk = values[start : start + 1000]
-        exponents, product = 0, 1.0
+        exponents, product = np.int64(0), 1.0
         for i in range(len(chunk)):
             bits = np.float64(chunk[i]).view(np.int64)
             exponent = (bits >> _MANTISSA_BITS) - _EXPONENT_BIAS
