@@ -177,16 +177,10 @@ def _cross_validate(
     folds = [net.solver(k, l1_ratio, lambdas, may_end=True) for k in range(len(weights))]
 
     if early_stop:
-        stops = [*range(_PATIENCE + _STRIDE, len(lambdas), _STRIDE), len(lambdas)]
+        deviances = _until_turned(folds, weights, len(lambdas))
     else:
         whole.extend(len(lambdas))
-        stops = [whole.solved]
-    for stop in stops:
-        for fold in folds:
-            fold.extend(stop)
-        deviances = _deviances(folds, weights, stop)
-        if early_stop and _has_turned(deviances, weights[weights > 0]):
-            break
+        deviances = _deviances(folds, weights, whole.solved)
     mean, se = _mean_and_se(deviances, weights[weights > 0])
     whole.extend(_choose(mean, se, "min") + 1)
     if whole.ended:
@@ -202,7 +196,9 @@ def _cross_validate(
 
 def _deviances(folds: list[Solver], weights: np.ndarray, stop: int) -> np.ndarray:
     """Folds by penalties: the held-out deviance for each unit of weight, in folds that have any."""
-    losses = np.array([fold.held_out_loss[:stop] for fold in folds])
+    for fold in folds:
+        fold.extend(stop)
+    losses = np.array([fold.held_out_loss for fold in folds])[:, :stop]
     return 2 * losses[weights > 0] / weights[weights > 0, None]
 
 
@@ -212,12 +208,19 @@ def _mean_and_se(by_fold: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
     return mean, np.sqrt(shares @ (by_fold - mean) ** 2 / max(len(weights) - 1, 1))
 
 
-def _has_turned(deviances: np.ndarray, weights: np.ndarray) -> bool:
-    best = (weights @ deviances).argmin()
-    if deviances.shape[1] - 1 - best < _PATIENCE:
-        return False
-    rise, se = _mean_and_se(deviances[:, -1] - deviances[:, best], weights)
-    return bool(rise > _CLEAR_RISE * se)
+def _until_turned(folds: list[Solver], weights: np.ndarray, n_lambdas: int) -> np.ndarray:
+    """The `_deviances`, as far as the first look at which their curve has clearly turned."""
+    counted, best = weights[weights > 0], 0
+    for stop in range(_STRIDE, n_lambdas, _STRIDE):
+        if stop <= best + _PATIENCE:
+            continue  # too soon to tell, and resuming a path costs a factorisation
+        deviances = _deviances(folds, weights, stop)
+        best = _first_least(counted @ deviances / max(counted.sum(), 1))
+        if stop > best + _PATIENCE:
+            rise, se = _mean_and_se(deviances[:, -1] - deviances[:, best], counted)
+            if rise > _CLEAR_RISE * se + _TIE:
+                return deviances
+    return _deviances(folds, weights, n_lambdas)
 
 
 def _first_least(deviances: np.ndarray) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from helpers.models.kernels import cholesky
 from helpers.models.kernels.likelihoods import RESIDUAL, Likelihood, curve, evaluate
-from helpers.models.kernels.vectors import add_multiple, add_rows, copy, dot, dot_rows, inner
+from helpers.models.kernels.vectors import add_multiple, add_rows, copy, dot, dot_rows, inner, merged
 
 CONVERGED, OUT_OF_STEPS, OUT_OF_ROOM = 0, 1, 2
 #: Entries of `Workspace.counts`.
@@ -20,6 +20,8 @@ ACTIVE, CANDIDATES, WASTED = 0, 1, 2
 #: The steps that L-BFGS remembers.
 MEMORY = 8
 _MAX_STEPS = 1000
+#: The tolerance shrinks with the loss, down to this share of itself.
+_TIGHTEST = 1e-4
 
 
 class Problem(NamedTuple):
@@ -62,7 +64,7 @@ class Workspace(NamedTuple):
     scratch: np.ndarray
 
 
-@inner
+@merged
 def minimise(problem: Problem, work: Workspace, lam: float) -> tuple[int, float]:
     """Move `work.coef` until every candidate meets its KKT condition. Returns a status and loss."""
     counts, coef = work.counts, work.coef
@@ -88,15 +90,18 @@ def minimise(problem: Problem, work: Workspace, lam: float) -> tuple[int, float]
             remembered, backtracked = 0, False
 
         inside, outside = _breaches(problem, work, lam)
-        if max(inside, outside) <= 1:
+        # Near separation the curvature fades with the loss, and a small gradient hides a long way.
+        allowed = min(max(2 * loss / len(work.eta), _TIGHTEST), 1.0)
+        if max(inside, outside) <= allowed:
             return CONVERGED, loss
         # A rebuild costs about as much as one step for every four active features.
         counts[WASTED] += iteration >= 2
         if counts[WASTED] > 1 + counts[ACTIVE] // 4:
             rebuild(problem, work, lam)
             remembered = 0
-        if outside > max(1.0, inside / 2):
-            if not _admit(problem, work, lam, inside):
+        bar = max(allowed, inside / 2)
+        if outside > bar:
+            if not _admit(problem, work, lam, bar, inside <= allowed):
                 return OUT_OF_ROOM, loss
             remembered = 0
         remembered = _take_step(problem, work, lam, remembered)
@@ -117,7 +122,7 @@ def deactivate(work: Workspace, position: int) -> None:
     work.counts[ACTIVE] = size - 1
 
 
-@inner
+@merged
 def _penalty(problem: Problem, coef: np.ndarray, features: np.ndarray) -> float:
     total = 0.0
     for j in features:
@@ -125,7 +130,7 @@ def _penalty(problem: Problem, coef: np.ndarray, features: np.ndarray) -> float:
     return total
 
 
-@inner
+@merged
 def _breaches(problem: Problem, work: Workspace, lam: float) -> tuple[float, float]:
     """The worst breaches of the KKT conditions among active and among inactive candidates."""
     inside = outside = 0.0
@@ -139,7 +144,7 @@ def _breaches(problem: Problem, work: Workspace, lam: float) -> tuple[float, flo
     return inside, outside
 
 
-@inner
+@merged
 def _border(problem: Problem, work: Workspace, lam: float, j: int) -> bool:
     """Write feature `j` just past the end of the active set. Is it independent of that set?"""
     size = work.counts[ACTIVE]
@@ -163,19 +168,18 @@ def rebuild(problem: Problem, work: Workspace, lam: float) -> None:
             work.counts[ACTIVE] += 1
 
 
-@inner
-def _admit(problem: Problem, work: Workspace, lam: float, inside: float) -> bool:
-    """Activate the candidates that breach their conditions. False if the factor is full.
+@merged
+def _admit(problem: Problem, work: Workspace, lam: float, bar: float, settled: bool) -> bool:
+    """Activate the candidates whose breach is above the bar. False if the factor is full.
 
-    A feature collinear with the active set waits until that set has converged. By then a duplicate
+    A feature collinear with the active set waits until that set has `settled`. By then a duplicate
     no longer breaches its condition, so the first of equal columns takes all their weight.
     """
     if not work.counts[ACTIVE]:
         rebuild(problem, work, lam)
-    settled = inside <= 1
     for j in work.candidates[: work.counts[CANDIDATES]]:
         excess = (abs(work.score[j]) - lam * problem.l1[j]) * problem.strictness[j]
-        if work.sign[j] or excess <= max(1.0, inside / 2):
+        if work.sign[j] or excess <= bar:
             continue
         if work.counts[ACTIVE] == len(work.factor):
             return False
@@ -186,7 +190,7 @@ def _admit(problem: Problem, work: Workspace, lam: float, inside: float) -> bool
     return True
 
 
-@inner
+@merged
 def _take_step(problem: Problem, work: Workspace, lam: float, remembered: int) -> int:
     """Minimise the quadratic model, dropping each coefficient that reaches zero on the way.
 
@@ -216,7 +220,7 @@ def _take_step(problem: Problem, work: Workspace, lam: float, remembered: int) -
         _direction(work, remembered)
 
 
-@inner
+@merged
 def _direction(work: Workspace, remembered: int) -> None:
     """Turn `work.slope` into `work.step` by the two loops of L-BFGS, starting from the factor."""
     size = work.counts[ACTIVE]

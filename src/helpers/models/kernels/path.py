@@ -17,7 +17,7 @@ from helpers.models.kernels.likelihoods import (
     held_out_loss,
 )
 from helpers.models.kernels.newton import ACTIVE, CANDIDATES, Problem, Workspace
-from helpers.models.kernels.vectors import add_rows, copy, entry_point, inner
+from helpers.models.kernels.vectors import add_rows, copy, entry_point, inner, merged
 
 #: Rows of `Trace.measures`.
 LOSS, HELD_OUT_LOSS, FAILED = 0, 1, 2
@@ -134,7 +134,7 @@ def _resume(problem: Problem, work: Workspace, trace: Trace, lam: float) -> None
     newton.rebuild(problem, work, lam)
 
 
-@inner
+@merged
 def _score_roughly(work: Workspace, rough: _RoughScores) -> None:
     count = 0
     for i, residual in enumerate(work.state[RESIDUAL]):
@@ -145,7 +145,7 @@ def _score_roughly(work: Workspace, rough: _RoughScores) -> None:
     add_rows(rough.rows, rough.patients[:count], rough.residual, rough.score)
 
 
-@inner
+@merged
 def _shortlist(
     problem: Problem, work: Workspace, rough: _RoughScores, lam: float, bar: float
 ) -> None:
@@ -157,7 +157,7 @@ def _shortlist(
     work.counts[CANDIDATES] = count
 
 
-@inner
+@merged
 def _add_overlooked(problem: Problem, work: Workspace, rough: _RoughScores, lam: float) -> bool:
     """Make candidates of all that may breach their KKT conditions. Were any not candidates yet?"""
     doubtful = work.slope
@@ -179,26 +179,36 @@ def _add_overlooked(problem: Problem, work: Workspace, rough: _RoughScores, lam:
     return True
 
 
-@inner
+@merged
 def _extrapolate(
     problem: Problem, work: Workspace, trace: Trace, lambdas: np.ndarray, k: int
 ) -> None:
-    """Guess solution `k`: by a parabola if the active set has held its size, else by a line."""
+    """Guess solution `k`: by a parabola if the active set has held its size, else by a line.
+
+    The parabola is in whichever power of lambda, from -1 to 1, the last two moves suggest.
+    """
     if k < 3 or abs(lambdas[k] * lambdas[k - 2] / lambdas[k - 1] ** 2 - 1) > 1e-6:
         return  # the steps must be even on the log scale
     last, second, third = trace.recent[0], trace.recent[1], trace.recent[2]
     smooth = trace.starts[k] - trace.starts[k - 1] == trace.starts[k - 2] - trace.starts[k - 3]
+    along = length = 0.0
+    for j in work.active[: work.counts[ACTIVE]]:
+        along += (last[j] - second[j]) * (second[j] - third[j])
+        length += (second[j] - third[j]) * (second[j] - third[j])
+    fall = lambdas[k] / lambdas[k - 1]
+    rate = min(max(along / length, fall), 1 / fall) if length else 1.0
     for position in range(work.counts[ACTIVE] - 1, -1, -1):
         j = work.active[position]
         if smooth:
-            work.coef[j] = 3 * (last[j] - second[j]) + third[j]
+            latest, before = last[j] - second[j], second[j] - third[j]
+            work.coef[j] = last[j] + rate * ((1 + rate) * latest - rate * rate * before)
         else:
             work.coef[j] = 2 * last[j] - second[j]
         if problem.l1[j] and work.coef[j] * work.sign[j] <= 0:
             newton.deactivate(work, position)
 
 
-@inner
+@merged
 def _record(work: Workspace, trace: Trace, k: int) -> None:
     copy(trace.recent[1], trace.recent[2])
     copy(trace.recent[0], trace.recent[1])
@@ -211,7 +221,7 @@ def _record(work: Workspace, trace: Trace, k: int) -> None:
     trace.starts[k + 1] = end
 
 
-@inner
+@merged
 def _has_ended(family: int, loss: np.ndarray, k: int, null_loss: float, may_level: bool) -> bool:
     """glmnet's rules: nearly all the deviance is explained, or the share has stopped growing."""
     if k < 4 or null_loss <= 0:

@@ -16,6 +16,10 @@ _ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy
 entry_point = njit(cache=True, nogil=True, **_ARITHMETIC)
 #: A kernel that only kernels call. It cannot allocate, and so need not count references.
 inner = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_ARITHMETIC)
+#: An `inner` kernel that is merged into its caller, since passing a tuple of arrays copies it.
+merged = njit(
+    _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_ARITHMETIC
+)
 
 #: `exp` clips its argument here, so that the square of its result is still finite.
 EXP_LIMIT = 340.0
