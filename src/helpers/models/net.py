@@ -177,7 +177,7 @@ def _cross_validate(
     folds = [net.solver(k, l1_ratio, lambdas, may_end=True) for k in range(len(weights))]
 
     if early_stop:
-        deviances = _until_turned(folds, weights, len(lambdas))
+        deviances = _until_turned(design, whole, folds, weights)
     else:
         whole.extend(len(lambdas))
         deviances = _deviances(folds, weights, whole.solved)
@@ -208,12 +208,18 @@ def _mean_and_se(by_fold: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
     return mean, np.sqrt(shares @ (by_fold - mean) ** 2 / max(len(weights) - 1, 1))
 
 
-def _until_turned(folds: list[Solver], weights: np.ndarray, n_lambdas: int) -> np.ndarray:
+def _until_turned(
+    design: Design, whole: Solver, folds: list[Solver], weights: np.ndarray
+) -> np.ndarray:
     """The `_deviances`, as far as the first look at which their curve has clearly turned."""
-    counted, best = weights[weights > 0], 0
+    counted, best, n_lambdas = weights[weights > 0], 0, len(whole.loss)
     for stop in range(_STRIDE, n_lambdas, _STRIDE):
         if stop <= best + _PATIENCE:
             continue  # too soon to tell, and resuming a path costs a factorisation
+        if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
+            whole.extend(stop)
+        if whole.ended:
+            return _deviances(folds, weights, whole.solved)
         deviances = _deviances(folds, weights, stop)
         best = _first_least(counted @ deviances / max(counted.sum(), 1))
         if stop > best + _PATIENCE:

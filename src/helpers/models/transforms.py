@@ -97,10 +97,14 @@ class SizeFactors:
 
     def apply(self, table: Table) -> Table:
         counts = table.select(self.columns).values
-        log_ratios = np.log(np.where(counts > 0, counts, np.nan)) - self.log_reference
-        if np.isnan(log_ratios).all(axis=1).any():
+        log_ratios = np.log(counts, out=np.full(counts.shape, np.nan), where=counts > 0)
+        log_ratios -= self.log_reference
+        n_read = np.count_nonzero(~np.isnan(log_ratios), axis=1)
+        if not n_read.all():
             raise InputError("A library has no reads in any reference gene. Remove that patient.")
-        return table.holding(table.values / np.exp(np.nanmedian(log_ratios, axis=1))[:, None])
+        log_ratios.sort(axis=1)  # NaN goes last; this is faster than `nanmedian`
+        middles = np.take_along_axis(log_ratios, np.column_stack([n_read - 1, n_read]) // 2, axis=1)
+        return table.holding(table.values / np.exp(middles.mean(axis=1, keepdims=True)))
 
 
 @dataclass(frozen=True, eq=False)

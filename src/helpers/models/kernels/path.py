@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from helpers.models.kernels import newton
+from helpers.models.kernels.candidates import Scores, add_overlooked, score_all, shortlist
 from helpers.models.kernels.likelihoods import (
     BINOMIAL,
     RESIDUAL,
@@ -21,14 +22,12 @@ from helpers.models.kernels.vectors import add_rows, copy, entry_point, inner, m
 
 #: Rows of `Trace.measures`.
 LOSS, HELD_OUT_LOSS, FAILED = 0, 1, 2
-#: More than single precision can get wrong, in units of a feature's tolerance.
-_ROUNDING_MARGIN = 10.0
 
 
 class Trace(NamedTuple):
     """A path as far as it has been solved: all that is needed to take it further."""
 
-    #: The last three solutions, latest first.
+    #: The last three solutions: solution `k` is in row `k % 3`.
     recent: np.ndarray
     #: The residuals at the latest.
     residual: np.ndarray
@@ -80,23 +79,25 @@ def extend_path(
         curved=np.empty(n),
         scratch=np.empty((2, n + 1)),
     )
-    rough = _RoughScores(
-        rows, np.empty(n, np.uint32), np.empty(n, np.float32), np.empty(p, np.float32)
+    scores = Scores(
+        rows=rows,
+        anchor=np.empty(n, np.float32),
+        anchored=np.empty(p, np.float32),
+        estimate=np.empty(p, np.float32),
+        listed=np.empty(max(n, p), np.uint32),
     )
-    _resume(problem, work, trace, lambdas[max(start - 1, 0)])
-    _score_roughly(work, rough)
+    _resume(problem, work, trace.recent[(start - 1) % 3], lambdas[max(start - 1, 0)])
+    score_all(work, scores)
     for k in range(start, stop):
         lam = lambdas[k]
-        _shortlist(problem, work, rough, lam, 2 * lam - lambdas[max(k - 1, 0)])
+        strong_rule = max(2 * lam - lambdas[max(k - 1, 0)], lam / 2)
+        shortlist(problem, work, scores, strong_rule)
         _extrapolate(problem, work, trace, lambdas, k)
         while True:
             status, loss = newton.minimise(problem, work, lam)
             if status == newton.OUT_OF_ROOM:
                 return k, False
-            if work.counts[CANDIDATES] == p:
-                break
-            _score_roughly(work, rough)
-            if not _add_overlooked(problem, work, rough, lam):
+            if not add_overlooked(problem, work, scores, lam):
                 break
         _record(work, trace, k)
         trace.measures[LOSS, k], trace.measures[FAILED, k] = loss, status != newton.CONVERGED
@@ -108,19 +109,10 @@ def extend_path(
     return stop, False
 
 
-class _RoughScores(NamedTuple):
-    """Every feature's score in single precision, which halves the memory to be read."""
-
-    rows: np.ndarray
-    patients: np.ndarray
-    residual: np.ndarray
-    score: np.ndarray
-
-
 @inner
-def _resume(problem: Problem, work: Workspace, trace: Trace, lam: float) -> None:
-    """Set the workspace to the latest solution."""
-    copy(trace.recent[0], work.coef)
+def _resume(problem: Problem, work: Workspace, solution: np.ndarray, lam: float) -> None:
+    """Set the workspace to a solution."""
+    copy(solution, work.coef)
     count = 0
     for j in range(len(work.coef)):
         work.sign[j] = 0.0
@@ -135,51 +127,6 @@ def _resume(problem: Problem, work: Workspace, trace: Trace, lam: float) -> None
 
 
 @merged
-def _score_roughly(work: Workspace, rough: _RoughScores) -> None:
-    count = 0
-    for i, residual in enumerate(work.state[RESIDUAL]):
-        rough.residual[i], rough.patients[count] = residual, i
-        count += residual != 0  # those left out have none
-    for j in range(len(rough.score)):
-        rough.score[j] = 0.0
-    add_rows(rough.rows, rough.patients[:count], rough.residual, rough.score)
-
-
-@merged
-def _shortlist(
-    problem: Problem, work: Workspace, rough: _RoughScores, lam: float, bar: float
-) -> None:
-    """The strong rule: the candidates are the active, and those whose score clears the bar."""
-    count = 0
-    for j in range(len(work.coef)):
-        work.candidates[count] = j
-        count += (work.sign[j] != 0) | (abs(rough.score[j]) >= max(bar, lam / 2) * problem.l1[j])
-    work.counts[CANDIDATES] = count
-
-
-@merged
-def _add_overlooked(problem: Problem, work: Workspace, rough: _RoughScores, lam: float) -> bool:
-    """Make candidates of all that may breach their KKT conditions. Were any not candidates yet?"""
-    doubtful = work.slope
-    count = 0
-    for j in range(len(doubtful)):
-        excess = (abs(rough.score[j]) - lam * problem.l1[j]) * problem.strictness[j]
-        doubtful[j] = excess > -_ROUNDING_MARGIN
-        count += excess > -_ROUNDING_MARGIN
-    for j in work.candidates[: work.counts[CANDIDATES]]:
-        count -= int(doubtful[j])
-        doubtful[j] = 1.0
-    if not count:
-        return False
-    count = 0
-    for j in range(len(doubtful)):
-        work.candidates[count] = j
-        count += int(doubtful[j])
-    work.counts[CANDIDATES] = count
-    return True
-
-
-@merged
 def _extrapolate(
     problem: Problem, work: Workspace, trace: Trace, lambdas: np.ndarray, k: int
 ) -> None:
@@ -189,7 +136,8 @@ def _extrapolate(
     """
     if k < 3 or abs(lambdas[k] * lambdas[k - 2] / lambdas[k - 1] ** 2 - 1) > 1e-6:
         return  # the steps must be even on the log scale
-    last, second, third = trace.recent[0], trace.recent[1], trace.recent[2]
+    recent = trace.recent
+    last, second, third = recent[(k - 1) % 3], recent[(k - 2) % 3], recent[k % 3]
     smooth = trace.starts[k] - trace.starts[k - 1] == trace.starts[k - 2] - trace.starts[k - 3]
     along = length = 0.0
     for j in work.active[: work.counts[ACTIVE]]:
@@ -210,9 +158,7 @@ def _extrapolate(
 
 @merged
 def _record(work: Workspace, trace: Trace, k: int) -> None:
-    copy(trace.recent[1], trace.recent[2])
-    copy(trace.recent[0], trace.recent[1])
-    copy(work.coef, trace.recent[0])
+    copy(work.coef, trace.recent[k % 3])
     copy(work.state[RESIDUAL], trace.residual)
     end = trace.starts[k]
     for j in work.active[: work.counts[ACTIVE]]:
