@@ -215,10 +215,10 @@ def _until_turned(
     counted, best, n_lambdas = weights[weights > 0], 0, len(whole.loss)
     for stop in range(_STRIDE, n_lambdas, _STRIDE):
         if stop <= best + _PATIENCE:
-            continue  # too soon to tell, and resuming a path costs a factorisation
+            continue  # too soon to tell
         if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
             whole.extend(stop)
-        if whole.ended:
+        if whole.ended and whole.solved <= stop:
             return _deviances(folds, weights, whole.solved)
         deviances = _deviances(folds, weights, stop)
         best = _first_least(counted @ deviances / max(counted.sum(), 1))

@@ -12,6 +12,7 @@ from helpers.models.response import Response, feature_matrix, require_finite
 
 N_LAMBDAS = 100
 #: No KKT condition is breached by more, for standardised features and the mean log likelihood.
+#: The solver tightens it as a fit nears separation.
 TOLERANCE = 1e-6
 #: A lasso weight that keeps a feature out of the model.
 _BARRED = 1e30
@@ -19,6 +20,10 @@ _BARRED = 1e30
 _NO_VARIANCE = 1e-12
 #: As in glmnet, ridge takes the penalties of this l1 ratio, since none makes it empty.
 _SMALLEST_L1_RATIO = 1e-3
+#: The active features that a factor first has room for. Rows of a power of 2 would clash in cache.
+_FIRST_ROOM = 136
+#: Resuming a small problem costs more than solving it further. In patients × features × penalties.
+_WORTH_A_CALL = 120_000
 
 
 class Design:
@@ -118,28 +123,31 @@ class Solver:
             starts=np.zeros(len(lambdas) + 1, np.int64),
             features=np.empty(len(lambdas) * p, np.uint32),
             values=np.empty(len(lambdas) * p),
+            counts=np.zeros(3, np.int64),
+            factor=np.empty((min(p, _FIRST_ROOM),) * 2),
+            frozen=np.empty((4, n)),
         )
-        self._arguments = (problem, rows, everyone, self.trace, lambdas)
-        self._null_loss, self._may_level_off = null_loss, may_level_off
-        self._room = min(p, 136)
+        self._data, self._lambdas = (problem, rows, everyone), lambdas
+        self._end_rule = (null_loss, may_level_off)
+        self._least_stride = _WORTH_A_CALL // (p * n)
         self.solved, self.ended = 0, False
 
     def extend(self, stop: int) -> None:
-        """Solve the first `stop` penalties, unless the path ends sooner."""
+        """Solve at least the first `stop` penalties, unless the path ends sooner."""
+        if self.solved < stop:
+            stop = min(max(stop, self.solved + self._least_stride), len(self.loss))
         while self.solved < stop and not self.ended:
             self.solved, self.ended = extend_path(
-                *self._arguments,
-                self.solved,
-                stop,
-                self._null_loss,
-                self._room,
-                self._may_level_off,
+                *self._data, self.trace, self._lambdas, self.solved, stop, *self._end_rule
             )
             if self.ended:  # the last solution stands for all that would follow
                 measures = self.trace.measures
                 measures[:, self.solved :] = measures[:, self.solved - 1, None]
             elif self.solved < stop:
-                self._room = min(2 * self._room + 8, self.trace.recent.shape[1])
+                room = min(2 * len(self.trace.factor) + 8, self.trace.recent.shape[1])
+                self.trace = self.trace._replace(
+                    counts=np.zeros(3, np.int64), factor=np.empty((room, room))
+                )
 
     def solution(self, k: int) -> np.ndarray:
         """The weights of the design's columns at penalty `k`."""

@@ -12,7 +12,15 @@ import numpy as np
 
 from helpers.models.kernels import cholesky
 from helpers.models.kernels.likelihoods import RESIDUAL, Likelihood, curve, evaluate
-from helpers.models.kernels.vectors import add_multiple, add_rows, copy, dot, dot_rows, inner, merged
+from helpers.models.kernels.vectors import (
+    add_multiple,
+    add_rows,
+    copy,
+    dot,
+    dot_rows,
+    inner,
+    merged,
+)
 
 CONVERGED, OUT_OF_STEPS, OUT_OF_ROOM = 0, 1, 2
 #: Entries of `Workspace.counts`.

@@ -18,7 +18,7 @@ from helpers.models.kernels.likelihoods import (
     held_out_loss,
 )
 from helpers.models.kernels.newton import ACTIVE, CANDIDATES, Problem, Workspace
-from helpers.models.kernels.vectors import add_rows, copy, entry_point, inner, merged
+from helpers.models.kernels.vectors import add_rows, copy, entry_point, merged
 
 #: Rows of `Trace.measures`.
 LOSS, HELD_OUT_LOSS, FAILED = 0, 1, 2
@@ -37,6 +37,10 @@ class Trace(NamedTuple):
     starts: np.ndarray
     features: np.ndarray
     values: np.ndarray
+    #: These parts of the `Workspace` are kept. With no active feature, the factor is built anew.
+    counts: np.ndarray
+    factor: np.ndarray
+    frozen: np.ndarray
 
 
 @entry_point
@@ -49,21 +53,20 @@ def extend_path(
     start: int,
     stop: int,
     null_loss: float,
-    room: int,
     may_level_off: bool,
 ) -> tuple[int, bool]:
-    """Solve for `lambdas[start:stop]`, with at most `room` features active.
+    """Solve for `lambdas[start:stop]`, while the active features fit in `trace.factor`.
 
     `rows` is `problem.columns` transposed, in single precision, for checking many features fast.
     Returns the number of solutions now in `trace`, and whether the path has come to its end.
-    If neither that nor `stop` was reached, more room is needed.
+    If neither that nor `stop` was reached, the factor needs more room.
     """
-    p, n = problem.columns.shape
+    (p, n), room = problem.columns.shape, len(trace.factor)
     work = Workspace(
-        counts=np.zeros(3, np.int64),
+        counts=trace.counts,
         candidates=np.empty(p, np.uint32),
         active=np.empty(p, np.uint32),
-        factor=np.empty((room, room)),
+        factor=trace.factor,
         coef=np.empty(p),
         accepted=np.empty(p),
         sign=np.empty(p),
@@ -75,7 +78,7 @@ def extend_path(
         past_weights=np.empty((2, newton.MEMORY)),
         eta=np.empty(n),
         state=np.empty((4, n)),
-        frozen=np.empty((4, n)),
+        frozen=trace.frozen,
         curved=np.empty(n),
         scratch=np.empty((2, n + 1)),
     )
@@ -86,7 +89,7 @@ def extend_path(
         estimate=np.empty(p, np.float32),
         listed=np.empty(max(n, p), np.uint32),
     )
-    _resume(problem, work, trace.recent[(start - 1) % 3], lambdas[max(start - 1, 0)])
+    _resume(problem, work, trace, lambdas, max(start - 1, 0))
     score_all(work, scores)
     for k in range(start, stop):
         lam = lambdas[k]
@@ -109,21 +112,23 @@ def extend_path(
     return stop, False
 
 
-@inner
-def _resume(problem: Problem, work: Workspace, solution: np.ndarray, lam: float) -> None:
-    """Set the workspace to a solution."""
-    copy(solution, work.coef)
-    count = 0
+@merged
+def _resume(problem: Problem, work: Workspace, trace: Trace, lambdas: np.ndarray, k: int) -> None:
+    """Set the workspace to solution `k`, the latest, or to the empty model if there is none."""
+    copy(trace.recent[k % 3], work.coef)
     for j in range(len(work.coef)):
-        work.sign[j] = 0.0
-        if work.coef[j]:
-            work.candidates[count] = j
-            count += 1
-    work.counts[CANDIDATES] = count
+        work.sign[j] = np.sign(work.coef[j])
+    active, factored = trace.features[trace.starts[k] : trace.starts[k + 1]], work.counts[ACTIVE]
+    for position, j in enumerate(active):
+        work.active[position] = work.candidates[position] = j
+        if not work.sign[j]:
+            factored = 0
+    work.counts[CANDIDATES] = len(active)
     copy(problem.offset, work.eta)
-    add_rows(problem.columns, work.candidates[:count], work.coef, work.eta)
+    add_rows(problem.columns, active, work.coef, work.eta)
     evaluate(problem.model, work.eta, work.state, work.scratch)
-    newton.rebuild(problem, work, lam)
+    if not factored:
+        newton.rebuild(problem, work, lambdas[k])
 
 
 @merged
