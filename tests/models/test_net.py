@@ -231,6 +231,24 @@ def test_a_separating_column_gives_a_finite_path_that_ends_early(family):
     assert kkt_breach(X, y, *fit, path.lambdas[-1], **options) < 1.01 * TOLERANCE
 
 
+def test_the_curve_stays_accurate_where_the_classes_separate(monkeypatch):
+    X, _, _ = simulated("binomial", p=30)
+    y, folds = X[:, 0] > np.median(X[:, 0]), np.arange(60) % 5
+    usual = cross_validate(X, y, folds=folds)
+    monkeypatch.setattr("helpers.models.paths.TOLERANCE", 1e-9)
+    exact = cross_validate(X, y, folds=folds)
+    assert exact.converged
+    assert_allclose(usual.cv_mean, exact.cv_mean, rtol=5e-5)
+
+
+def test_a_path_with_hundreds_of_active_features_meets_its_kkt_conditions():
+    X, y, _ = simulated("binomial", p=600)
+    path = fit_path(X, y, l1_ratio=0.05)
+    assert np.count_nonzero(path.coefs[-1]) > 300
+    for fit in zip(path.coefs, path.intercepts, path.lambdas, strict=True):
+        assert kkt_breach(X, y, *fit, l1_ratio=0.05) < 1.01 * TOLERANCE
+
+
 def test_a_fit_that_cannot_meet_its_tolerance_says_so(monkeypatch):
     X, y, _ = simulated("efron")
     reachable = fit_path(X, y, lambdas=[0.1, 0.05])

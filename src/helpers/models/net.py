@@ -23,6 +23,8 @@ RULES = ("min", "1se")
 _TIE = 1e-8
 #: With `early_stop`, the folds advance this many penalties between looks at the curve.
 _STRIDE = 5
+#: A small problem is solved further ahead: at least this many patients × features × penalties.
+_WORTH_A_CALL = 120_000
 #: The curve has turned when its least value is this many penalties back, and it has since risen
 #: by this many standard errors of the rise.
 _PATIENCE, _CLEAR_RISE = 10, 2.0
@@ -213,20 +215,24 @@ def _until_turned(
 ) -> np.ndarray:
     """The `_deviances`, as far as the first look at which their curve has clearly turned."""
     counted, best, n_lambdas = weights[weights > 0], 0, len(whole.loss)
-    for stop in range(_STRIDE, n_lambdas, _STRIDE):
-        if stop <= best + _PATIENCE:
+    solved, least_stride = 0, _WORTH_A_CALL // design.columns.size
+    for stop in range(_STRIDE, n_lambdas + _STRIDE, _STRIDE):
+        if stop <= best + _PATIENCE and stop < n_lambdas:
             continue  # too soon to tell
-        if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
-            whole.extend(stop)
+        if solved < stop:
+            solved = min(max(stop, solved + least_stride), n_lambdas)
+            if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
+                whole.extend(solved)
+            known = _deviances(folds, weights, whole.solved if whole.ended else solved)
+        deviances = known[:, :stop]
         if whole.ended and whole.solved <= stop:
-            return _deviances(folds, weights, whole.solved)
-        deviances = _deviances(folds, weights, stop)
+            break
         best = _first_least(counted @ deviances / max(counted.sum(), 1))
         if stop > best + _PATIENCE:
             rise, se = _mean_and_se(deviances[:, -1] - deviances[:, best], counted)
             if rise > _CLEAR_RISE * se + _TIE:
-                return deviances
-    return _deviances(folds, weights, n_lambdas)
+                break
+    return deviances
 
 
 def _first_least(deviances: np.ndarray) -> int:

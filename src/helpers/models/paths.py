@@ -22,8 +22,6 @@ _NO_VARIANCE = 1e-12
 _SMALLEST_L1_RATIO = 1e-3
 #: The active features that a factor first has room for. Rows of a power of 2 would clash in cache.
 _FIRST_ROOM = 136
-#: Resuming a small problem costs more than solving it further. In patients × features × penalties.
-_WORTH_A_CALL = 120_000
 
 
 class Design:
@@ -129,13 +127,10 @@ class Solver:
         )
         self._data, self._lambdas = (problem, rows, everyone), lambdas
         self._end_rule = (null_loss, may_level_off)
-        self._least_stride = _WORTH_A_CALL // (p * n)
         self.solved, self.ended = 0, False
 
     def extend(self, stop: int) -> None:
-        """Solve at least the first `stop` penalties, unless the path ends sooner."""
-        if self.solved < stop:
-            stop = min(max(stop, self.solved + self._least_stride), len(self.loss))
+        """Solve the first `stop` penalties, unless the path ends sooner."""
         while self.solved < stop and not self.ended:
             self.solved, self.ended = extend_path(
                 *self._data, self.trace, self._lambdas, self.solved, stop, *self._end_rule
