@@ -124,7 +124,8 @@ def _feature_sets(ours: _Figures) -> Iterator[Claim]:
         ("Adding genes to the clinical variables", 0.015, "adding_genes_to_clinical"),
     ):
         gain = f"sets.gain.{name}.{{}}"
-        yield claim(f"{text}: gain in C", f"{paper:+}", Within(paper, C_TOLERANCE), gain)
+        # These gains are about the size of C_TOLERANCE, which would let no gain at all pass.
+        yield claim(f"{text}: gain in C", f"{paper:+}", Within(paper, paper / 2), gain)
         p = ours.both(f"one_se.{gain}.p")
         yield _significant(f"{text}: p", *p, limit=0.001, note=_OVERLAP)
     text = "All three types are the best combination: lead in C"
@@ -210,7 +211,8 @@ def _biology(ours: _Figures) -> Iterator[Claim]:
     yield _count("Enriched GO terms", 2, MODEL_TOLERANCE, enriched, note=note)
     for (term, name), paper in zip(NAMED_TERMS.items(), ("< 0.001", "0.001"), strict=True):
         fdr = ours("enrichment", term, "fdr")
-        yield Claim(f"{term} {name}: FDR", paper, Below(FDR), fdr, note=note, format=".2g")
+        text, paper = f"{term} {name} is enriched: FDR", f"significant ({paper})"
+        yield Claim(text, paper, Below(FDR), fdr, note=note, format=".2g")
     note = "The public ImmPort list is a reduced one, of 1,308 genes."
     yield _count("Immune genes among them", 519, MODEL_TOLERANCE, ours("immune_genes.n"), note=note)
     in_stages = ours("immune_genes.n_in_every_stage")
