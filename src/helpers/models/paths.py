@@ -12,6 +12,7 @@ from helpers.models.response import Response, feature_matrix, require_finite
 
 N_LAMBDAS = 100
 #: No KKT condition is breached by more, for standardised features and the mean log likelihood.
+#: The solver tightens it as a fit nears separation.
 TOLERANCE = 1e-6
 #: A lasso weight that keeps a feature out of the model.
 _BARRED = 1e30
@@ -19,6 +20,8 @@ _BARRED = 1e30
 _NO_VARIANCE = 1e-12
 #: As in glmnet, ridge takes the penalties of this l1 ratio, since none makes it empty.
 _SMALLEST_L1_RATIO = 1e-3
+#: The active features that a factor first has room for. Rows of a power of 2 would clash in cache.
+_FIRST_ROOM = 136
 
 
 class Design:
@@ -118,28 +121,28 @@ class Solver:
             starts=np.zeros(len(lambdas) + 1, np.int64),
             features=np.empty(len(lambdas) * p, np.uint32),
             values=np.empty(len(lambdas) * p),
+            counts=np.zeros(3, np.int64),
+            factor=np.empty((min(p, _FIRST_ROOM),) * 2),
+            frozen=np.empty((4, n)),
         )
-        self._arguments = (problem, rows, everyone, self.trace, lambdas)
-        self._null_loss, self._may_level_off = null_loss, may_level_off
-        self._room = min(p, 136)
+        self._data, self._lambdas = (problem, rows, everyone), lambdas
+        self._end_rule = (null_loss, may_level_off)
         self.solved, self.ended = 0, False
 
     def extend(self, stop: int) -> None:
         """Solve the first `stop` penalties, unless the path ends sooner."""
         while self.solved < stop and not self.ended:
             self.solved, self.ended = extend_path(
-                *self._arguments,
-                self.solved,
-                stop,
-                self._null_loss,
-                self._room,
-                self._may_level_off,
+                *self._data, self.trace, self._lambdas, self.solved, stop, *self._end_rule
             )
             if self.ended:  # the last solution stands for all that would follow
                 measures = self.trace.measures
                 measures[:, self.solved :] = measures[:, self.solved - 1, None]
             elif self.solved < stop:
-                self._room = min(2 * self._room + 8, self.trace.recent.shape[1])
+                room = min(2 * len(self.trace.factor) + 8, self.trace.recent.shape[1])
+                self.trace = self.trace._replace(
+                    counts=np.zeros(3, np.int64), factor=np.empty((room, room))
+                )
 
     def solution(self, k: int) -> np.ndarray:
         """The weights of the design's columns at penalty `k`."""
@@ -201,20 +204,26 @@ class Net:
     def __init__(self, design: Design) -> None:
         self.design = design
         intercept = np.arange(design.n_features + 1) == design.n_features
-        free, penalised = design.factors == 0, design.factors > 0
-        null = design.null_fit(intercept)
+        free, null = design.factors == 0, design.null_fit(intercept)
         self._null_loss = float(null.loss[0])
+        # glmnet starts a ridge path without regard to the unpenalised features.
+        self._ridge_start = self._lasso_start = self._emptying_penalty(null)
         if np.count_nonzero(free) > 1:
-            null = design.null_fit(free)
+            self._lasso_start = self._emptying_penalty(design.null_fit(free))
+
+    def _emptying_penalty(self, null: Solver) -> float:
+        """The least lasso penalty at which no penalised feature would join this fit."""
+        design, penalised = self.design, self.design.factors > 0
         scores = np.abs(design.columns @ null.trace.residual)[penalised]
-        self._emptying = (scores / design.factors[penalised]).max(initial=0) / design.n_patients
+        return (scores / design.factors[penalised]).max(initial=0) / design.n_patients
 
     def lambdas(self, l1_ratio: float) -> np.ndarray:
         """glmnet's penalties: even on the log scale, down from the least that admits no feature."""
-        if self._emptying < TOLERANCE:
+        start = self._lasso_start if l1_ratio else self._ridge_start
+        if start < TOLERANCE:
             return np.ones(1)
         depth = 0.01 if self.design.n_patients < self.design.n_features else 1e-4
-        first = self._emptying / max(l1_ratio, _SMALLEST_L1_RATIO)
+        first = start / max(l1_ratio, _SMALLEST_L1_RATIO)
         return first * depth ** (np.arange(N_LAMBDAS) / (N_LAMBDAS - 1))
 
     def solver(self, k: int, l1_ratio: float, lambdas: np.ndarray, *, may_end: bool) -> Solver:
