@@ -167,7 +167,7 @@ def test_the_binomial_path_is_python_glmnets():
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("seed", range(4))
 def test_stopping_early_keeps_the_chosen_models(family, seed):
-    X, y, options = simulated(family, n=90, p=60, seed=seed)
+    X, y, options = simulated(family, n=90, p=250, seed=seed)
     whole, cut = (
         cross_validate(X, y, folds=np.arange(90) % 5, early_stop=stop, **options)
         for stop in (False, True)

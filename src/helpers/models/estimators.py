@@ -100,7 +100,7 @@ class LogisticNetCV(ClassifierMixin, _NetCV):
     penalty_factor
         A relative penalty for each feature; 0 leaves a feature unpenalised.
     early_stop
-        End the path once the cross-validation curve has clearly turned.
+        End the path of a large table once the cross-validation curve has clearly turned.
     random_state
         Seeds the folds.
 

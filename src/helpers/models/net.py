@@ -23,8 +23,8 @@ RULES = ("min", "1se")
 _TIE = 1e-8
 #: With `early_stop`, the folds advance this many penalties between looks at the curve.
 _STRIDE = 5
-#: A small problem is solved further ahead: at least this many patients × features × penalties.
-_WORTH_A_CALL = 120_000
+#: A table with no more values than this gets its whole path, which costs less than the looks.
+_SMALL_TABLE = 20_000
 #: The curve has turned when its least value is this many penalties back, and it has since risen
 #: by this many standard errors of the rise.
 _PATIENCE, _CLEAR_RISE = 10, 2.0
@@ -122,7 +122,8 @@ def cross_validate(
 
     Each training set is standardised by itself and fitted at the penalties of the whole data. The
     Cox deviance is the grouped one, with folds weighted by their events as in glmnet 4.1, so a
-    fold without events has no say. `early_stop` ends the path once the curve has clearly turned.
+    fold without events has no say. `early_stop` ends the path of a large table once the curve has
+    clearly turned.
     """
     return cross_validate_grid(
         X,
@@ -178,7 +179,7 @@ def _cross_validate(
     whole = net.solver(-1, l1_ratio, lambdas, may_end=True)
     folds = [net.solver(k, l1_ratio, lambdas, may_end=True) for k in range(len(weights))]
 
-    if early_stop:
+    if early_stop and design.n_patients * design.n_features > _SMALL_TABLE:
         deviances = _until_turned(design, whole, folds, weights)
     else:
         whole.extend(len(lambdas))
@@ -215,24 +216,20 @@ def _until_turned(
 ) -> np.ndarray:
     """The `_deviances`, as far as the first look at which their curve has clearly turned."""
     counted, best, n_lambdas = weights[weights > 0], 0, len(whole.loss)
-    solved, least_stride = 0, _WORTH_A_CALL // design.columns.size
-    for stop in range(_STRIDE, n_lambdas + _STRIDE, _STRIDE):
-        if stop <= best + _PATIENCE and stop < n_lambdas:
+    for stop in range(_STRIDE, n_lambdas, _STRIDE):
+        if stop <= best + _PATIENCE:
             continue  # too soon to tell
-        if solved < stop:
-            solved = min(max(stop, solved + least_stride), n_lambdas)
-            if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
-                whole.extend(solved)
-            known = _deviances(folds, weights, whole.solved if whole.ended else solved)
-        deviances = known[:, :stop]
-        if whole.ended and whole.solved <= stop:
-            break
+        if 2 * design.n_features < design.n_patients:  # cheap, and likely to level off first
+            whole.extend(stop)
+        if whole.ended:
+            return _deviances(folds, weights, whole.solved)
+        deviances = _deviances(folds, weights, stop)
         best = _first_least(counted @ deviances / max(counted.sum(), 1))
         if stop > best + _PATIENCE:
             rise, se = _mean_and_se(deviances[:, -1] - deviances[:, best], counted)
             if rise > _CLEAR_RISE * se + _TIE:
-                break
-    return deviances
+                return deviances
+    return _deviances(folds, weights, n_lambdas)
 
 
 def _first_least(deviances: np.ndarray) -> int:
