@@ -58,7 +58,7 @@ nested_repeat <- function(event, selecting, fitting, is_counts, n_exact, clinica
       t(x[screen(x, event, train), , drop = FALSE])
     })
     selected <- lapply(c(list(clinical), screened), function(x) {
-      x[, lasso(x, event, selecting[, fold], exact) != 0, drop = FALSE]
+      x[, abs(lasso(x, event, selecting[, fold], exact)) > 1e-10, drop = FALSE]
     })
     vapply(models, function(types) {
       x <- do.call(cbind, selected[types])

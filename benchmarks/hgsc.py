@@ -1,6 +1,6 @@
 """Race one nested repeat of the HGSC study, over all 129 models, against R.
 
-    python benchmarks/hgsc.py --rscript PATH [--profile paper|quick] [--json FILE]
+    python benchmarks/hgsc.py --rscript PATH [--profile paper|quick]
 
 PATH is an Rscript with glmnet 5.0 or later and jsonlite. Both sides get the same simulated
 patients, the same outer and inner folds, and one thread, and both prepare each type once for each
@@ -8,15 +8,13 @@ training set. The exit status is 1 if the race misses its target or the AUCs dis
 """
 
 import argparse
-import json
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-from kernels import Outcome
-from racing import cpu_seconds, run_r
+from racing import Outcome, cpu_seconds, report, run_r
 
 from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.evaluator import evaluate
@@ -113,14 +111,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--profile", choices=["paper", "quick"], default="paper")
-    parser.add_argument("--json", type=Path, help="also write the result here")
     options = parser.parse_args()
-    outcome = race(options.rscript, options.profile)
-    print("| Task | Inputs | R, ms | Ours, ms | Speed-up | Target | Agreement | Result |")
-    print("|---" * 8 + f"|\n{outcome}")
-    if options.json:
-        options.json.write_text(json.dumps(asdict(outcome), indent=2))
-    return 0 if outcome.passed else 1
+    return report([race(options.rscript, options.profile)])
 
 
 if __name__ == "__main__":

@@ -1,21 +1,20 @@
 """Race the estimators and the Cox screen against R, and check that the answers are as good.
 
-    python benchmarks/kernels.py --rscript PATH [--set core|studies|stress ...] [--json FILE]
+    python benchmarks/kernels.py --rscript PATH [--set core|studies|stress ...]
 
 PATH is an Rscript with glmnet 5.0 or later, survival and jsonlite. Both sides get the same
 simulated data and folds, and one thread. The exit status is 1 if a race misses its target.
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from kernels_data import Inputs, events
-from racing import cpu_seconds, run_r
+from racing import Outcome, cpu_seconds, report, run_r
 
 from helpers.models import CoxNetCV, LogisticNetCV, cox_screen
 from helpers.models.net import fit_path
@@ -24,28 +23,6 @@ SCRIPT = Path(__file__).with_suffix(".R")
 #: Objectives this close are equal. Where R is exact, as at an empty model, we can only tie.
 OBJECTIVE_TOLERANCE = 1e-9
 P_VALUE_TOLERANCE = 1e-5
-
-
-@dataclass(frozen=True)
-class Outcome:
-    task: str
-    inputs: str
-    r_seconds: float
-    seconds: float
-    target: float
-    agreement: str
-    agrees: bool
-
-    @property
-    def passed(self) -> bool:
-        return self.agrees and self.r_seconds >= self.target * self.seconds
-
-    def __str__(self) -> str:
-        return (
-            f"| {self.task} | {self.inputs} | {1e3 * self.r_seconds:,.0f} "
-            f"| {1e3 * self.seconds:,.1f} | {self.r_seconds / self.seconds:.1f}× "
-            f"| {self.target:g}× | {self.agreement} | {'met' if self.passed else 'MISSED'} |"
-        )
 
 
 @dataclass(frozen=True)
@@ -197,7 +174,6 @@ def main() -> int:
     parser.add_argument("--set", dest="sets", nargs="+", choices=RACES, default=["core"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--json", type=Path, help="also write the results here")
     options = parser.parse_args()
 
     versions = run_r(options.rscript, SCRIPT, "versions")
@@ -206,16 +182,7 @@ def main() -> int:
             f"{options.rscript} has glmnet {versions['glmnet']}. Name one with 5.0 or later."
         )
     print(", ".join(f"{name} {version}" for name, version in versions.items()), end="\n\n")
-    print("| Task | Patients × features | R (ms) | Ours (ms) | Speed-up | Target | Answer | |")
-    print("|---|---|--:|--:|--:|--:|---|---|")
-    outcomes = []
-    for outcome in race(options.rscript, options.sets, seed=options.seed, repeats=options.repeats):
-        print(outcome, flush=True)
-        outcomes.append(outcome)
-    if options.json:
-        results = {"versions": versions, "races": [asdict(outcome) for outcome in outcomes]}
-        options.json.write_text(json.dumps(results, indent=2))
-    return 0 if all(outcome.passed for outcome in outcomes) else 1
+    return report(race(options.rscript, options.sets, seed=options.seed, repeats=options.repeats))
 
 
 if __name__ == "__main__":

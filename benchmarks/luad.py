@@ -1,6 +1,6 @@
 """Race the LUAD study's 14 feature sets, leak-free and as published, against R.
 
-    python benchmarks/luad.py --rscript PATH [--data DIR] [--splits N] [--json FILE]
+    python benchmarks/luad.py --rscript PATH [--data DIR] [--splits N]
 
 PATH is an Rscript with glmnet 5.0 or later, survival and jsonlite. With --data the patients are
 TCGA's; without, they are simulated at the paper's size. Both sides get the same candidate genes,
@@ -10,14 +10,12 @@ the C-indices disagree.
 """
 
 import argparse
-import json
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from kernels import Outcome
-from racing import cpu_seconds, run_r
+from racing import Outcome, cpu_seconds, report, run_r
 
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.protocols import Arm
@@ -111,14 +109,8 @@ def main() -> int:
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--data", type=Path, help="the folder of public cohorts")
     parser.add_argument("--splits", type=int, choices=range(1, 51), default=3, metavar="1..50")
-    parser.add_argument("--json", type=Path, help="also write the result here")
     options = parser.parse_args()
-    outcome = race(options.rscript, options.data, options.splits)
-    print("| Task | Inputs | R, ms | Ours, ms | Speed-up | Target | Agreement | Result |")
-    print("|---" * 8 + f"|\n{outcome}")
-    if options.json:
-        options.json.write_text(json.dumps(asdict(outcome), indent=2))
-    return 0 if outcome.passed else 1
+    return report([race(options.rscript, options.data, options.splits)])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,42 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+HEADER = (
+    "| Task | Patients × features | R, ms | Ours, ms | Speed-up | Target | Agreement | Result |\n"
+    "|---|---|--:|--:|--:|--:|---|---|"
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: str
+    inputs: str
+    r_seconds: float
+    seconds: float
+    target: float
+    agreement: str
+    agrees: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.agrees and self.r_seconds >= self.target * self.seconds
+
+    def __str__(self) -> str:
+        return (
+            f"| {self.task} | {self.inputs} | {1e3 * self.r_seconds:,.0f} "
+            f"| {1e3 * self.seconds:,.1f} | {self.r_seconds / self.seconds:.1f}× "
+            f"| {self.target:g}× | {self.agreement} | {'met' if self.passed else 'MISSED'} |"
+        )
+
+
+def report(outcomes: Iterable[Outcome]) -> int:
+    """Print each race as it ends. The exit status is 1 if one disagrees or misses its target."""
+    print(HEADER)
+    missed = False
+    for outcome in outcomes:
+        print(outcome, flush=True)
+        missed |= not outcome.passed
+    return int(missed)
 
 
 def run_r(rscript: str, script: Path, task: str, **arrays: ArrayLike) -> dict[str, Any]:

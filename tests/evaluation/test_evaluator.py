@@ -176,6 +176,14 @@ def test_models_with_different_layers_are_compared_on_the_patients_of_both():
         assert evaluation["genes"].minus(evaluation["some"]).estimate == 0
 
 
+def test_models_that_agree_on_every_split_are_not_certain_to_be_equal():
+    arm = Arm(layer("genes").then(FirstColumn()))
+    result = evaluate(simulated(), {"a": arm}, Holdout(repeats=10), seed=1)["a"]
+    lead = result.minus(result)
+    assert lead.estimate == 0
+    assert 0 < lead.high < result.interval.high - result.mean
+
+
 def test_a_score_below_chance_is_not_flipped():
     arms = {"a": Arm(layer("genes").then(FirstColumn()))}
     assert evaluate(simulated(effect=-2.0), arms, Apparent(), seed=1)["a"].interval.high < 0.5

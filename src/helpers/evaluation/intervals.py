@@ -58,7 +58,7 @@ def t_interval(
     return Interval(estimate, estimate - half, estimate + half, level, covers, float(p))
 
 
-def resampling_error(values: np.ndarray, test_to_train: float) -> float:
+def resampling_error(values: np.ndarray, test_to_train: float, unseen: float = 0.0) -> float:
     """The standard error of a mean over splits that share their patients.
 
     More splits cannot remove the luck of the cohort: Nadeau and Bengio (Machine Learning
@@ -68,7 +68,7 @@ def resampling_error(values: np.ndarray, test_to_train: float) -> float:
     """
     if len(values) < 2:
         return np.nan
-    return float(np.sqrt(2 * (1 / len(values) + test_to_train) * values.var(ddof=1)))
+    return float(np.sqrt(2 * (1 / len(values) + test_to_train) * (values.var(ddof=1) + unseen)))
 
 
 def jackknife_error(statistic: Callable[[np.ndarray], float], strata: np.ndarray) -> float:

@@ -153,7 +153,7 @@ class Result:
             repeats = list(zip(self.repeats, other.repeats, strict=False))
             values = np.concatenate([ours.values - theirs.values for ours, theirs in repeats])
             mean = _mean(np.array([ours.mean - theirs.mean for ours, theirs in repeats]))
-            return self.over_splits(values, mean)
+            return self._lead(values, mean)
         pairs = [
             _on_shared_patients(self.cohort.outcome, ours, theirs)
             for ours, theirs in zip(self.splits, other.splits, strict=False)
@@ -161,15 +161,25 @@ class Result:
         if not self.splitter.resamples:
             return _on_test_set(*pairs[0])
         values = np.array([measure(y, ours) - measure(y, theirs) for y, ours, theirs in pairs])
-        return self.over_splits(values)
+        return self._lead(values)
+
+    def _lead(self, differences: np.ndarray, mean: float | None = None) -> Interval:
+        """Two methods that happen to agree on every split may still differ on another cohort.
+
+        So the variance is as if one of the splits had also differed by the metric's own SD.
+        """
+        return self.over_splits(differences, mean, unseen=self.sd**2 / len(differences))
 
     def over_splits(
-        self, values: np.ndarray, mean: float | None = None, null: float = 0.0
+        self, values: np.ndarray, mean: float | None = None, null: float = 0.0, unseen: float = 0.0
     ) -> Interval:
-        """The interval of any statistic with a value for each of this result's splits."""
+        """The interval of any statistic with a value for each of this result's splits.
+
+        `unseen` is added to the variance between the splits.
+        """
         mean = _mean(values) if mean is None else mean
         test_to_train = np.mean([len(s.test) / len(s.train) for s in self.repeats[0].splits])
-        error = resampling_error(_defined(values), float(test_to_train))
+        error = resampling_error(_defined(values), float(test_to_train), unseen)
         return t_interval(mean, error, len(_defined(values)) - 1, covers=REFITTED, null=null)
 
     def out_of_sample(self) -> pd.DataFrame:

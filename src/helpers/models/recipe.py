@@ -148,6 +148,17 @@ class Recipe:
     step: Step | Source | None
     inputs: tuple["Recipe", ...] = ()
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.step, self.inputs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without what is cached: text has another hash in another process.
+        return Recipe, (self.step, self.inputs)
+
     def then(self, *steps: Step) -> "Recipe":
         recipe = self
         for step in steps:

@@ -1,10 +1,10 @@
-"""Arithmetic that the kernels share, written so that the compiler can vectorise it.
-
-numba notices an edit only to the file that holds an entry point. After editing a module that an
-entry point calls, such as this one, delete the `__pycache__` folder beside it.
-"""
+"""Arithmetic that the kernels share, written so that the compiler can vectorise it."""
 
 import math
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,8 +12,16 @@ from numba import njit
 # Sums may be reordered, but NaN and infinity keep their meaning.
 _ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
-#: A kernel that Python calls. Its machine code, with all that it calls, is kept on disk.
-entry_point = njit(cache=True, nogil=True, **_ARITHMETIC)
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def entry_point(kernel: Callable[..., Any]) -> Any:
+    """A kernel that Python calls. Its machine code, with all that it calls, is kept on disk."""
+    # numba notices a change only to the kernel's own file, and would keep its callees' old code.
+    kernel.__qualname__ += f"_{_SOURCES:x}"
+    return njit(cache=True, nogil=True, **_ARITHMETIC)(kernel)
+
+
 #: A kernel that only kernels call. It cannot allocate, and so need not count references.
 inner = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_ARITHMETIC)
 #: An `inner` kernel that is merged into its caller, since passing a tuple of arrays copies it.
