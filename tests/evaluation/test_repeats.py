@@ -50,6 +50,13 @@ def noted(log):
     return words
 
 
+def test_repeats_can_be_sent_while_the_workers_are_starting():
+    with engage(2, None):
+        for _ in range(5):
+            repeats.start_workers()
+            assert repeats.run_repeats(abs, 200, "") == list(range(200))
+
+
 def test_workers_change_nothing_and_unpack_the_task_once_each(tmp_path, monkeypatch):
     task = resampler(log := tmp_path / "log")
     with engage(1, None):

@@ -57,6 +57,7 @@ STUDY = Study(
     parameters=ToyParameters,
     simulate=simulate,
     public=public,
+    needs_workers=False,
 )
 CELLS = [
     'cohort = "simulated"\nprofile = "quick"\nseed = 1\nrepeats = 4\nshuffle = True\nlabel = "toy"',

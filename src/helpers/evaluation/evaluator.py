@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def evaluate(
     recipes = {key: arm.recipe for key, arm in arms.items()}
     fitter = _fitter(cohort, patients, recipes.values(), seed)
     plan = _Plan(fitter, splitter, dict(arms), recipes)
-    repeats = run_repeats(plan, max(map(plan.n_repeats, arms)), description)
+    repeats = run_repeats(plan, len(plan.tasks), description)
     results = {
         key: Result(patients, splitter, arm, tuple(ran[key] for ran in repeats if key in ran))
         for key, arm in arms.items()
@@ -76,7 +77,7 @@ def _drawn(
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
-    """All that a worker needs to run any repeat."""
+    """All that a worker needs to run any repeat, on the real outcomes or on its shuffle."""
 
     fitter: Fitter
     splitter: Splitter
@@ -88,15 +89,19 @@ class _Plan:
         varies = arm.permuted or self.splitter.resamples
         return (arm.repeats or self.splitter.n_repeats) if varies else 1
 
-    def __call__(self, repeat: int) -> dict[str, Repeat]:
-        due = [key for key in self.arms if repeat < self.n_repeats(key)]
-        ran: dict[str, Repeat] = {}
-        for permuted in (False, True):
-            if keys := [key for key in due if self.arms[key].permuted == permuted]:
-                ran |= self._run(keys, repeat, permuted)
-        return ran
+    @cached_property
+    def tasks(self) -> list[tuple[int, bool]]:
+        """Each repeat, and whether it is shuffled."""
+        counts = {(self.n_repeats(key), arm.permuted) for key, arm in self.arms.items()}
+        return sorted({(repeat, permuted) for n, permuted in counts for repeat in range(n)})
 
-    def _run(self, keys: list[str], repeat: int, permuted: bool) -> dict[str, Repeat]:
+    def __call__(self, task: int) -> dict[str, Repeat]:
+        repeat, permuted = self.tasks[task]
+        keys = [
+            key
+            for key, arm in self.arms.items()
+            if arm.permuted == permuted and repeat < self.n_repeats(key)
+        ]
         fitter, splits = _drawn(self.fitter, self.splitter, repeat, permuted=permuted)
         with_scores = repeat < REPEATS_WITH_SCORES
         scored: dict[str, list[Scored]] = {key: [] for key in keys}

@@ -1,11 +1,15 @@
 """The one place where repeats are handed to workers."""
 
+import sys
+import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from copy import copy
 from functools import partial
+from importlib import import_module
 from typing import TypeVar
 
 import numpy as np
@@ -47,6 +51,30 @@ def run_repeats(task: Callable[[int], Outcome], n_repeats: int, description: str
         if kept:
             kept.write(repeat, result)
     return [results[repeat] for repeat in range(n_repeats)]
+
+
+def start_workers() -> None:
+    """Have local workers start and import in the background, while this process goes on."""
+    global _workers_last_used
+    if _on_cluster() or (n_workers := effective_n_jobs(None)) == 1:
+        return
+    floors = ("helpers.models", "helpers.evaluation", "helpers.studies")
+    modules = [name for name in sys.modules if name.startswith(floors)]
+    started = _locally()(delayed(_import_all)(modules) for _ in range(n_workers))
+    threading.Thread(target=list, args=(started,), daemon=True).start()
+    _workers_last_used = time.monotonic()
+
+
+def _import_all(modules: list[str]) -> None:
+    for name in modules:
+        import_module(name)
+
+
+def _locally() -> Parallel:
+    # A backend serves one call at a time, and its copies share their workers. These share one
+    # file of a parcel, mapped copy-on-write.
+    backend = copy(get_active_backend()[0])
+    return Parallel(effective_n_jobs(None), backend, "generator_unordered", mmap_mode="c")
 
 
 def _work(task: Callable[[int], Outcome], pending: deque[int]) -> Iterator[tuple[int, Outcome]]:
@@ -97,8 +125,7 @@ def _on_workers(
         sent = _sent_to_cluster(parcel)
         parallel = Parallel(return_as="generator_unordered", pre_dispatch="all", batch_size=1)
     else:
-        # Local workers share one file of the parcel, mapped copy-on-write.
-        sent, parallel = parcel, Parallel(return_as="generator_unordered", mmap_mode="c")
+        sent, parallel = parcel, _locally()
     yield from parallel(delayed(run_packed)(label, sent, repeat) for repeat in pending)
     _workers_last_used = time.monotonic()
 

@@ -73,10 +73,11 @@ def execute(
                 on_cell_start=announce,
                 store_widget_state=False,
                 # Progress bars go to the kernel's own standard error, which is the user's.
-                # Its log is kept out, where the signal to shut down can show as an error.
+                # Its own logs are kept out, as shutting down can show there as an error.
                 extra_arguments=[
                     "--IPKernelApp.capture_fd_output=False",
                     "--IPKernelApp.log_level=CRITICAL",
+                    "--IPKernelApp.exec_lines=__import__('logging').getLogger('asyncio').setLevel(50)",
                 ],
             )
         except papermill.PapermillExecutionError as error:

@@ -20,6 +20,7 @@ from helpers import studies
 from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.checkpoints import Checkpoints
 from helpers.evaluation.duplicates import without_duplicates
+from helpers.evaluation.repeats import start_workers
 from helpers.report.safe_csv import to_csv
 from helpers.report.theme import use_theme
 from helpers.runs import places, provenance, publishing, shown, workers
@@ -87,7 +88,10 @@ class Run:
 
         A patient who is there under two ids is kept once.
         """
-        return self.use_cohort(without_duplicates(self._read(str(self.parameters.cohort))))
+        cohort = without_duplicates(self._read(str(self.parameters.cohort)))
+        if self.study.needs_workers:
+            start_workers()
+        return self.use_cohort(cohort)
 
     def _read(self, choice: str) -> Cohort:
         if choice == "simulated":
@@ -116,11 +120,15 @@ class Run:
         if self.is_simulated:
             # Above the canvas, where it can cover nothing; the tight box takes it in.
             figure.text(1, 1, "Simulated data", ha="right", va="bottom", size=8, color="0.35")
+        # Laid out once: saving would do it twice for each format, and it takes most of the time.
+        figure.set_dpi(PNG_DOTS_PER_INCH)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        box = figure.get_tightbbox().padded(0.1)
+        figure.set_layout_engine(None)
         for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
             buffer = io.BytesIO()
-            figure.savefig(
-                buffer, format=suffix, dpi=PNG_DOTS_PER_INCH, bbox_inches="tight", metadata=metadata
-            )
+            figure.savefig(buffer, format=suffix, bbox_inches=box, metadata=metadata)
             self._figures[_file_name(f"{name}.{suffix}")] = buffer.getvalue()
         plt.close(figure)
         caption = self._captions[f"{name}.png"] = self._labelled(caption)

@@ -44,5 +44,7 @@ class Study:
     public: Callable[[Any], Cohort]
     #: The clinical columns that the study reads, each with what it must hold.
     roles: Mapping[str, str] = field(default_factory=dict)
+    #: Whether every run resamples enough to pay for starting the workers at once.
+    needs_workers: bool = True
     #: Reads a user's file, where that may be something other than a cohort file.
     read: Callable[[Path, Any], Cohort] | None = None

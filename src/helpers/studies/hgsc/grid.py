@@ -12,9 +12,11 @@ from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.simulation import feature_names, patient_ids
 from helpers.evaluation.bootstrap import bootstrap_auc
+from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.intervals import Interval
-from helpers.evaluation.protocols import PROTOCOL_NAMES
+from helpers.evaluation.protocols import PROTOCOL_NAMES, Arm
 from helpers.evaluation.results import Evaluation, Result
+from helpers.evaluation.splits import Splitter
 from helpers.studies.hgsc.design import TYPES
 from helpers.studies.hgsc.method import model_name, types_of
 from helpers.studies.hgsc.response import non_response
@@ -22,6 +24,15 @@ from helpers.studies.hgsc.simulated import DEVELOPMENT_SIZE
 
 #: The paper's Figure 3 shows the models above this AUC.
 HIGH_AUC = 0.9
+
+
+def with_controls(
+    cohort: Cohort, arms: Mapping[str, Arm], splitter: Splitter, shuffles: int, seed: int
+) -> tuple[Evaluation, Evaluation]:
+    """The arms on the real outcomes, and on shuffled ones."""
+    controls = {f"shuffled {name}": arm.shuffled(shuffles) for name, arm in arms.items()}
+    ran = evaluate(cohort, {**arms, **controls}, splitter, seed=seed)
+    return ran.only(*arms), Evaluation({name: ran[f"shuffled {name}"] for name in arms})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -11,5 +11,6 @@ STUDY = Study(
     parameters=OwnParameters,
     simulate=simulate,
     public=example,
+    needs_workers=False,
     read=from_file,
 )
