@@ -22,7 +22,7 @@ from helpers.evaluation.duplicates import REASON
 #: A batch or a gap is tied to the outcome below this p-value, over all that are tested.
 TIED = 0.01
 #: Of more numeric columns than this, only as many of the likeliest are examined one by one.
-EXAMINED = 60
+EXAMINED, EXAMINED_IN_LAYER = 60, 12
 
 DISGUISE = "Outcome in disguise"
 DUPLICATES = "Duplicate patients"
@@ -121,7 +121,7 @@ def _columns(cohort: Cohort, table: pd.DataFrame) -> Iterator[Finding]:
     # One value and gaps, as in a column of ticks, may still be the outcome.
     table = table.drop(columns=constant[table[constant].notna().all()])
     numbers = table.select_dtypes("number")
-    passed = numbers.columns.difference(_likeliest(numbers, outcome))
+    passed = numbers.columns.difference(_likeliest(numbers, outcome, EXAMINED))
     examined = table.drop(columns=[name for name in passed if not sounds_later(name)])
     n_gappy = int(table.isna().any().sum())
     usable = [name for name, column in examined.items() if not is_identifier(column)]
@@ -143,7 +143,7 @@ def _layer(cohort: Cohort, name: str) -> Iterator[Finding]:
     outcome = cohort.outcome.take(assayed)
     yield from (Finding(CONSTANT, f"{name}:{feature}") for feature in constant_columns(values))
     n_gappy = int(values.isna().any().sum())
-    for feature in _likeliest(values, outcome):
+    for feature in _likeliest(values, outcome, EXAMINED_IN_LAYER):
         column, label = values[feature], f"{name}:{feature}"
         yield from _gaps(label, column.isna(), outcome, n_gappy)
         if reason := gives_away(column, outcome, values.shape[1]):
@@ -158,9 +158,9 @@ def _disguised(cohort: Cohort, name: str, reason: str) -> Finding:
     return Finding(DISGUISE, name, reason, stops=True)
 
 
-def _likeliest(numbers: pd.DataFrame, outcome: Outcome) -> pd.Index:
+def _likeliest(numbers: pd.DataFrame, outcome: Outcome, limit: int) -> pd.Index:
     """The columns whose values or gaps correlate best with the outcome."""
-    if numbers.shape[1] <= EXAMINED:
+    if numbers.shape[1] <= limit:
         return numbers.columns
     targets = pd.get_dummies(outcome.strata).to_numpy(dtype=float)
     if isinstance(outcome, Survival):
@@ -172,7 +172,7 @@ def _likeliest(numbers: pd.DataFrame, outcome: Outcome) -> pd.Index:
         means = values.sum(axis=0, where=~gaps) / (~gaps).sum(axis=0).clip(min=1)
         matrices = [np.where(gaps, means, values), gaps]
     strength = np.max([np.abs(_unit(targets).T @ _unit(m)).max(axis=0) for m in matrices], axis=0)
-    return numbers.columns[np.sort(np.argsort(-strength.round(8), kind="stable")[:EXAMINED])]
+    return numbers.columns[np.sort(np.argsort(-strength.round(8), kind="stable")[:limit])]
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

@@ -47,7 +47,10 @@ def run_packed(label: Label, parcel: np.ndarray, repeat: int) -> tuple[int, Any]
 
 
 def _unpack(label: Label, parcel: np.ndarray) -> Callable[[int], Any]:
-    if not isinstance(parcel, np.memmap):
+    if isinstance(parcel, np.memmap):
+        # Mapped anew: while joblib's own map is held, it waits a second to delete the file.
+        parcel = np.memmap(str(parcel.filename), np.uint8, "c", parcel.offset, parcel.shape)
+    else:
         # Off the network it may be read-only, for which numba would compile every kernel again.
         parcel = parcel.copy()
     pickled, *matrices = (parcel.data[part] for part in label.parts)
