@@ -59,6 +59,13 @@ def checked(cohort):
         ("binary", "x", np.where(EVENT, NOISE, np.nan)),
         ("binary", "x", np.where(EVENT, 1, np.nan)),
         ("binary", "time", NOISE - EVENT),
+        ("binary", "x", np.where(~EVENT & (NOISE > -0.3), "given", "none")),
+        ("binary", "PFS6", NOISE - EVENT),
+        ("binary", "dead5y", NOISE),
+        ("binary", "PFSmonths", NOISE),
+        ("binary", "Survival since diagnosis", NOISE),
+        ("survival", "age_at_event", NOISE),
+        ("classes", "x", 20 * OUTCOMES["classes"].codes + NOISE),
         ("binary", "OS_MONTHS", NOISE),
         ("binary", "ageAtLastFollowUp", NOISE),
         ("survival", "x", TIME / 30.4),
@@ -81,7 +88,16 @@ def test_the_outcome_in_disguise_stops_the_run_until_it_is_allowed(kind, name, v
 
 @pytest.mark.parametrize(
     "name",
-    ["ER status", "progesterone", "survivin", "recurrence score", "prior relapse", "age_days"],
+    [
+        "ER status",
+        "progesterone",
+        "survivin",
+        "recurrence score",
+        "prior relapse",
+        "age_days",
+        "protime",
+        "5-FU",
+    ],
 )
 def test_a_strong_honest_predictor_passes(name):
     assert disguise(pd.Series(2.5 * EVENT + NOISE, name=name), OUTCOMES["binary"]) is None
@@ -159,11 +175,23 @@ def test_a_sample_measured_again_is_kept_once_within_and_across_cohorts():
     assert checked(once).subjects(checks.DUPLICATES) == ["P", "V"]
 
 
+@pytest.mark.parametrize("n_quiet", [2, 30])
+def test_quiet_genomes_and_shared_amplicons_are_no_duplicates(n_quiet):
+    rng = np.random.default_rng(5)
+    calls = rng.integers(-2, 3, size=(N, 300)).astype(float)
+    calls[:n_quiet] = 0
+    amplified = {f"gene{k}": 1.0 * (np.arange(N) >= N - 5 - k) for k in range(6)}
+    assert not list(duplicate_pairs(cohort_of(amplified, layers={"copies": calls})))
+
+
 def test_equal_rows_are_duplicates_only_beyond_coincidence():
     rng = np.random.default_rng(4)
     coarse = {name: rng.integers(2, size=N) * 1.0 for name in "abcdefgh"}
     assert not list(duplicate_pairs(cohort_of(coarse)))
     fine = pd.DataFrame(rng.normal(size=(N, 4)).round(2), columns=list("abcd"))
-    fine.iloc[50] = fine.iloc[7]
+    first, later = np.flatnonzero(EVENT)[:2]
+    fine.iloc[later] = fine.iloc[first]
     columns = {**fine.to_dict("list"), "accession": [f"S{i}" for i in range(N)]}
-    assert list(duplicate_pairs(cohort_of(columns))) == [("P-0051", "P-0008")]
+    assert list(duplicate_pairs(cohort_of(columns))) == [
+        (f"P-{later + 1:04d}", f"P-{first + 1:04d}")
+    ]

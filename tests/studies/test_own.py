@@ -8,6 +8,7 @@ import pytest
 from helpers.cli import main
 from helpers.cohorts.cohort_file import cohort_from_table
 from helpers.errors import InputError
+from helpers.evaluation.describe import table_one
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.splits import KFold
 from helpers.models.fitting import fit
@@ -36,6 +37,7 @@ def test_a_few_columns_are_all_clinical_and_many_are_markers(tmp_path):
     few, many = plan_of(patients(3), tmp_path), plan_of(patients(30), tmp_path)
     assert (few.variables, few.markers) == (("m0", "m1", "m2", "age", "stage"), ())
     assert (many.variables, len(many.markers)) == (("age", "stage"), 30)
+    assert many.is_guessed and not plan_of(patients(30), tmp_path, "age").is_guessed
     assert list(few.arms()) == ["leak_free"]
     assert list(many.arms()) == ["leak_free", "clinical_only"]
 
@@ -43,7 +45,7 @@ def test_a_few_columns_are_all_clinical_and_many_are_markers(tmp_path):
 def test_ids_dates_batches_and_constants_are_no_predictors(tmp_path):
     table = patients(2).assign(
         serial=range(N),
-        seen=pd.date_range("2020-01-01", periods=N).astype(str),
+        seen=np.resize(pd.date_range("2020-01-01", periods=8).astype(str), N),
         Plate=np.arange(N) % 4,
         country="UK",
     )
@@ -80,6 +82,18 @@ def test_a_validation_cohort_is_scored_on_what_it_shares():
     cohort = STUDY.simulate(STUDY.parameters())
     cohort.validation["validation"].clinical.pop("age")
     assert Plan.of(cohort).shared_with("validation").variables == ("stage",)
+
+
+def test_an_unknown_outcome_is_no_third_class(tmp_path):
+    table = patients(2)
+    table.loc[:9, "response"] = "Not evaluable"
+    with pytest.raises(InputError, match="Not evaluable"):
+        plan_of(table, tmp_path)
+
+
+def test_table_one_takes_any_header(tmp_path):
+    table = patients(2).rename(columns={"stage": "value", "m0": "variable", "m1": "n"})
+    assert len(table_one(*plan_of(table, tmp_path).described())) == 7
 
 
 def test_the_example_is_the_686_women_of_gbsg2():

@@ -1,5 +1,6 @@
 """A user's own cohort, from a cohort file or from one table."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,6 +27,8 @@ from helpers.cohorts.schema import (
 from helpers.cohorts.user_files import UserFiles
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
+
+_NO_OUTCOME = re.compile(r"unk(nown)?|missing|ne|\?|-|not (known|evaluable|assessed|done)")
 
 
 def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
@@ -101,7 +104,13 @@ def _unit_in(header: str) -> Any:
 
 
 def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
-    return as_levels(table[find_column(table.columns, outcome, source)]).nunique() > 2
+    levels = as_levels(table[find_column(table.columns, outcome, source)]).cat.categories
+    if len(levels) > 2 and (unknown := [x for x in levels if _NO_OUTCOME.fullmatch(fold(x))]):
+        raise InputError(
+            f"{source}: column {outcome!r} holds {listing(unknown)}, which would be taken for a "
+            "class. Empty those cells, or list the outcome's values in a cohort file."
+        )
+    return len(levels) > 2
 
 
 def _build(

@@ -21,7 +21,7 @@ from helpers.formats.tables import ID_HEADER, read_table
 
 #: Headers taken for the patient's id when none is named, the surest first.
 _ID_HEADERS = (
-    r"(bcr.?)?(patient|subject|subj|usubj|participant|donor|case|pat|pt).?(id|barcode|no|number)",
+    r"(bcr.?)?(patient|subject|subj|usubj|participant|donor|case|pat|pt).?(id|barcode|code|no|num|number)",
     r"patient|subject|participant|mrn|pid",
     r"(record|study)?.?id|barcode",
     r"sample.?(id|barcode)?|geo_accession",

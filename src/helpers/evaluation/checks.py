@@ -75,7 +75,7 @@ class Checks:
                 f"{self.cohort} holds what looks like the outcome in disguise, so nothing was "
                 f"fitted.{lines}{rest}\nLeave each out with --drop COLUMN or, if it is known when "
                 "the prediction is made, keep it with --allow COLUMN. In a cohort file, the keys "
-                "are `drop` and `allow`."
+                "are `drop` and `allow`. To drop a layer's feature, remove it from its file."
             )
 
 

@@ -9,6 +9,8 @@ from helpers.formats.cells import cell_text
 
 #: A numeric column with no more values than this is counted by level.
 FEW_VALUES = 2
+#: Keeps a header such as "value" apart from the names that tableone uses itself.
+_MARK = "\t"
 
 
 def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.DataFrame:
@@ -16,6 +18,7 @@ def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.Dat
 
     Missing values are counted apart, and are not in the percentages.
     """
+    clinical = clinical.add_suffix(_MARK)
     columns = clinical.columns[clinical.notna().any()]
     numeric = clinical[columns].select_dtypes("number")
     continuous = list(numeric.columns[numeric.nunique() > FEW_VALUES])
@@ -41,6 +44,7 @@ def table_one(clinical: pd.DataFrame, groups: ArrayLike | None = None) -> pd.Dat
         decimals={name: _decimals(frame[name]) for name in continuous},
     ).tableone
     table.columns = table.columns.get_level_values(-1)
+    table = table.rename(index=lambda label: label.replace(_MARK, ""), level=0)
     return table.rename_axis(index=["variable", "level"], columns=None)
 
 

@@ -1,6 +1,7 @@
 """Telling a predictor from the outcome in disguise."""
 
 import re
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -21,14 +22,19 @@ EVENTS_MARKED, PURITY = 0.3, 0.98
 CHANCE = 1e-3
 
 _LATER = re.compile(
-    r"\b(os|[pdr]fs|dss|dmfs|[pd]fi|ttp|dead|died|deceased|vital|salvage|second line|fu|"
-    r"last (contact|seen|visit)|cnsr|cens\w*|surviv(al|ed)|surv(time)?|futime|progress(ed|ion)|"
-    r"death\w*|relaps\w*|recur\w*|follow ?up)\b"
+    r"\b(([pdr]fs|dss|dmfs|[pd]fi|os|efs)(days|months|years|time|status|event)|"
+    r"(os|[pdr]fs|dss|dmfs|[pd]fi|ttp)(?! ?\d$)|dead|died|deceased|vital|alive|mortality|salvage|"
+    r"second line|fu(time|stat)?|last (contact|seen|visit)|cnsr|cens\w*|surviv(al|ed)|surv(time)?|"
+    r"progress(ed|ion)|death\w*|relaps\w*|recur\w*|follow ?up|age (at )?event)\b"
 )
-_PERHAPS_LATER = re.compile(r"\b(\w*time|days|months|event|outcome|response|after)\b|^status$")
-_EARLIER = re.compile(
-    r"\b(prior|previous|history|baseline|score|risk|since|birth|protime|prothrombin|5 fu)\b"
+#: Some of these are also genes, or are as often known beforehand.
+_PERHAPS_LATER = re.compile(
+    r"\b(\w*time|days|months|event|outcome|respon(se|der)|recist|after|maintenance|efs|"
+    r"(os|[pdr]fs) \d|tumou?r status)\b|^status$"
 )
+_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
+_EARLIER = re.compile(r"\b(prior|previous|history|score|risk|5 fu)\b")
+_PERHAPS_EARLIER = re.compile(r"\b(age|baseline|since|birth|protime|prothrombin)\b")
 
 
 def disguise(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | None:
@@ -36,7 +42,7 @@ def disguise(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | Non
     return (
         gives_away(column, outcome, n_tried)
         or _follows_event(column, outcome, n_tried)
-        or _named_as_later(column, outcome)
+        or _named_as_later(column, outcome, n_tried)
     )
 
 
@@ -57,9 +63,12 @@ def gives_away(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | N
         agreement = kappa(confusion_counts(truth, called, counts.shape[1]))
         if agreement >= KAPPA and _beyond_chance(labels, outcome, n_tried):
             return f"its values name the outcome of {np.mean(truth == called):.0%} of patients"
-    if is_number and not isinstance(outcome, Classes):
-        area = auc(outcome.event, column.to_numpy(float))
-        area = max(area, 1 - area)
+    if is_number and len(strata := np.unique(outcome.strata)) > 1:
+        values, areas = column.to_numpy(float), []
+        for first, second in combinations(strata, 2):
+            both = np.isin(outcome.strata, (first, second))
+            areas.append(auc(outcome.strata[both] == first, values[both]))
+        area = min(max(each, 1 - each) for each in areas)
         if area >= AUC and _beyond_chance(column, outcome, n_tried):
             return f"it alone has an AUC of {area:.3f}"
     return None
@@ -68,10 +77,14 @@ def gives_away(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | N
 def is_identifier(column: pd.Series) -> bool:
     """Text that differs for most patients (an id, a date, a remark), or a running number."""
     known = column.dropna()
+    if column.dtype.kind == "M":
+        return True
     if pd.api.types.is_numeric_dtype(column):
         steps = np.diff(known.to_numpy(float))
         # Excluded patients leave gaps in the numbering.
         return len(steps) >= 10 and bool((steps > 0).all()) and np.median(steps) == 1
+    if len(known) and all(map(_DATE.fullmatch, map(str, known.unique()))):
+        return True
     return known.nunique() > max(len(known) // 2, 10) or known.nunique() > 100
 
 
@@ -128,32 +141,39 @@ def _follows_event(column: pd.Series, outcome: Outcome, n_tried: int) -> str | N
         for value in usual if column.nunique() > 2 else ():
             marks[f"it is other than {value}"] = known & (column != value).to_numpy()
         marks |= {f"it is {value}": (column == value).to_numpy() for value in usual}
-    for words, marked in marks.items():
-        n_marked, n_both = int(marked.sum()), int((marked & event).sum())
-        if n_both >= max(PURITY * n_marked, EVENTS_MARKED * event.sum()):
-            chance = hypergeom.sf(n_both - 1, len(event), event.sum(), n_marked)
-            if chance * n_tried * len(marks) < CHANCE:
-                return f"{words} for {n_marked:,} patients, of whom {n_both:,} have the event"
+    # Honest markers often rule an event out, so that side takes far stronger evidence.
+    sides = [("have the event", event, CHANCE)]
+    if isinstance(outcome, Binary):
+        sides.append(("do not have the event", ~event, CHANCE**2))
+    for (words, marked), (verb, side, limit) in product(marks.items(), sides):
+        n_marked, n_both = int(marked.sum()), int((marked & side).sum())
+        if n_both >= max(PURITY * n_marked, EVENTS_MARKED * side.sum()):
+            chance = hypergeom.sf(n_both - 1, len(side), side.sum(), n_marked)
+            # Among patients who nearly all escape the event, a pure group is no surprise.
+            if chance * n_tried * len(marks) < limit and (side is event or side.mean() < 0.8):
+                return f"{words} for {n_marked:,} patients, of whom {n_both:,} {verb}"
     return None
 
 
 def sounds_later(header: object) -> bool:
-    words = _words(header)
-    return bool(_LATER.search(words) or _PERHAPS_LATER.search(words)) and not _EARLIER.search(words)
+    words = header_words(header)
+    perhaps = _PERHAPS_LATER.search(words) and not _PERHAPS_EARLIER.search(words)
+    return bool(_LATER.search(words) or perhaps) and not _EARLIER.search(words)
 
 
-def _named_as_later(column: pd.Series, outcome: Outcome) -> str | None:
+def _named_as_later(column: pd.Series, outcome: Outcome, n_tried: int) -> str | None:
     """Another endpoint is often too loosely tied to this one to be caught by its values."""
     if not sounds_later(column.name):
         return None
-    words, known = _words(column.name), column.notna().to_numpy()
+    words, known = header_words(column.name), column.notna().to_numpy()
     if _LATER.search(words):
         return "its name says that it is known only later"
-    if "age" not in words.split() and association_p(column[known], outcome.take(known)) < 0.05:
+    if association_p(column[known], outcome.take(known)) < 0.05 / max(n_tried / 100, 1):
         return "its name suggests that it is known only later, and it is tied to the outcome"
     return None
 
 
-def _words(header: object) -> str:
+def header_words(header: object) -> str:
+    """`ageAtDx_2` as "age at dx 2"."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(header))
-    return " ".join(re.findall(r"[^\W_]+", parted.casefold()))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", parted.casefold()))

@@ -19,7 +19,7 @@ CORRELATION, NEARER, NEIGHBOUR = 0.9, 5, 5
 #: Equal rows are one patient's if chance would give fewer than this many such pairs.
 COINCIDENCES = 0.01
 #: That chance is judged by a row's rarest values alone, because columns are not independent.
-RAREST = 4
+RAREST, FEW_VALUES = 4, 5
 REASON = "Same measurements as another patient"
 
 Pair = tuple[str, str]
@@ -66,18 +66,19 @@ def _entries(cohort: Cohort) -> pd.DataFrame:
     table = table.drop(columns=[n for n, c in table.items() if c.is_unique and is_identifier(c)])
     outcome = cohort.outcome
     time = {} if not isinstance(outcome, Survival) else {"(follow-up)": outcome.time}
-    return table.assign(**time)
+    return table.assign(**time, **{"(outcome)": outcome.strata})
 
 
 def _equal_rows(table: pd.DataFrame) -> Iterator[Pair]:
-    if not table.shape[1]:
-        return
     codes = np.column_stack([pd.factorize(column)[0] for _, column in table.items()])
+    codes = np.unique(codes, axis=1)  # a column that repeats another is no further evidence
+    # Rare levels come together, as do neighbouring genes, so a few-valued column says little.
+    floors = np.where(codes.max(axis=0) < FEW_VALUES, 1 / FEW_VALUES, 0)
     _, firsts, rows = np.unique(codes, axis=0, return_index=True, return_inverse=True)
     n = len(table)
     for later in np.flatnonzero(firsts[rows] != np.arange(n)):
-        shares = ((codes == codes[later]).sum(axis=0) - 1)[codes[later] >= 0] / (n - 1)
-        if np.sort(shares)[:RAREST].prod() * n * (n - 1) / 2 < COINCIDENCES:
+        shares = np.maximum(((codes == codes[later]).sum(axis=0) - 1) / (n - 1), floors)
+        if np.sort(shares[codes[later] >= 0])[:RAREST].prod() * n * (n - 1) / 2 < COINCIDENCES:
             yield table.index[later], table.index[firsts[rows[later]]]
 
 
@@ -87,23 +88,25 @@ def _like_profiles(frames: list[pd.DataFrame]) -> Iterator[Pair]:
         return
     # A spread of features is enough to choose the variable ones from.
     shared = shared[:: max(len(shared) // (4 * MOST_FEATURES), 1)]
-    # Ranks within each cohort depend on neither the scale nor the platform.
-    ranks = pd.concat(_centred_ranks(frame[shared]) for frame in frames)
-    ranks = ranks.loc[:, frames[0][shared].nunique() > 2]
-    if ranks.shape[1] < FEWEST_FEATURES:
+    graded = frames[0][shared[frames[0][shared].nunique() > 2]].astype(float)
+    if graded.shape[1] < FEWEST_FEATURES:
         return
-    spreads = np.arcsinh(frames[0][ranks.columns].astype(float)).std().round(8)
-    profiles = ranks[spreads.nlargest(MOST_FEATURES).index].to_numpy()
-    profiles = profiles - profiles.mean(axis=1, keepdims=True)
+    chosen = np.arcsinh(graded).std().round(8).nlargest(MOST_FEATURES).index
+    # Ranks within each cohort depend on neither the scale nor the platform.
+    ranks = pd.concat(_centred_ranks(frame[chosen]) for frame in frames)
+    if len(ranks) <= 2 * NEIGHBOUR:
+        return
+    profiles = ranks.sub(ranks.mean(axis=1), axis=0).to_numpy()
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True).clip(min=1e-12)
     for start in range(0, len(profiles), 1000):
         distances = 1 - profiles[start : start + 1000] @ profiles.T
         limits = np.partition(distances, NEIGHBOUR, axis=1)[:, [NEIGHBOUR]] / NEARER
-        for row, first in np.argwhere(distances < limits.clip(1e-9, 1 - CORRELATION)):
+        for row, first in np.argwhere(distances + 1e-9 < limits.clip(max=1 - CORRELATION)):
             if first < start + row:
                 yield ranks.index[start + row], ranks.index[first]
 
 
 def _centred_ranks(frame: pd.DataFrame) -> pd.DataFrame:
-    ranks = frame.rank(pct=True)
-    return (ranks - ranks.mean()).fillna(0)
+    """Without the patients whose values are mostly the usual ones, as in a quiet genome."""
+    ranks, is_usual = frame.rank(pct=True), frame.eq(frame.median()) | frame.isna()
+    return (ranks - ranks.mean()).fillna(0)[is_usual.mean(axis=1) < 0.5]

@@ -14,6 +14,7 @@ from helpers.report.classes import calls_figure
 from helpers.report.performance import roc_figure
 from helpers.report.survival import survival_figure
 from helpers.runs.notebook import Run
+from helpers.runs.review import Review
 from helpers.runs.shown import literal
 from helpers.studies.own.plan import Plan
 
@@ -54,6 +55,18 @@ def beyond_batch(run: Run, plan: Plan, checks: Checks, result: Result) -> str:
         f"{ran['batch_only'].interval:z.2f}. A model can score well just by recognising it, so "
         f"judge this one by what it adds to that: **{lead:+z.2f}**.\n\n"
     )
+
+
+def validate_on(run: Run, review: Review, plan: Plan, name: str) -> None:
+    """Refit on what a validation cohort shares, and say what it does not."""
+    shared = plan.shared_with(name)
+    kept = {*shared.variables, *shared.markers, *shared.layers}
+    if lacking := [n for n in (*plan.layers, *plan.variables, *plan.markers) if n not in kept]:
+        run.say(f"{literal(name)} lacks {literal(listing(lacking))}, so the model there does too.")
+    if shared.has_biomarkers == plan.has_biomarkers and kept:
+        review.external(name, shared.models())
+    else:
+        run.say(f"**Nothing is validated on {literal(name)}**: it lacks what is to be tested.")
 
 
 def terms_table(final: Fitted, result: Result) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from helpers.cohorts.outcomes import CompetingRisks
 from helpers.evaluation.metrics import CHANCE, METRIC_NAMES
 from helpers.evaluation.results import Evaluation
+from helpers.models.recommended import FOLDS
 from helpers.studies.own.plan import Plan
 
 #: Few real predictors do better than this.
@@ -55,11 +56,19 @@ def _added_value(evaluation: Evaluation, plan: Plan) -> str:
             "Every column was taken as a clinical variable. To learn what some of them add to the "
             "others, name those that the clinic already has with `--clinical`."
         )
+    if plan.cohort.outcome.n_scarce <= FOLDS + 1:
+        return "There are too few of the rarer outcome to try the biomarkers in every training set."
     if "clinical_only" not in evaluation:
         return "There is no clinical variable to compare with, so added value is unknown."
     lead = evaluation["leak_free"].minus(evaluation["clinical_only"])
-    verdict = "add to" if lead.low > 0 else "are not shown to add to"
-    return (
-        f"The clinical variables listed above reach {evaluation['clinical_only'].interval:z.2f}. "
-        f"The biomarkers {verdict} them: the difference is {lead:+z.2f}."
+    clinic = (
+        f"The clinical variables listed above reach {evaluation['clinical_only'].interval:z.2f}."
     )
+    if plan.is_guessed:
+        return (
+            f"{clinic} The other columns change that by {lead:+z.2f}. **This is not yet added "
+            "value**: the two were told apart by their headers, so some markers may be clinical "
+            "variables. Name those that the clinic already has with `--clinical`."
+        )
+    verdict = "add to" if lead.low > 0 else "are not shown to add to"
+    return f"{clinic} The biomarkers {verdict} them: the difference is {lead:+z.2f}."

@@ -12,8 +12,8 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Binary, Classes
 from helpers.errors import InputError, listing
-from helpers.evaluation.checks import constant_columns
-from helpers.evaluation.disguise import is_identifier
+from helpers.evaluation.checks import TIED, constant_columns
+from helpers.evaluation.disguise import association_p, header_words, is_identifier
 from helpers.evaluation.protocols import Arm
 from helpers.formats.cells import as_levels, find_column
 from helpers.models.recipe import Recipe, Sees, clinical, join
@@ -27,14 +27,15 @@ ONE_ASSAY = 100
 #: Table 1 describes no more columns than this.
 DESCRIBED = 40
 
+_NUMBERED = r"( (id|no|num|number|name|code))?"
 _DESIGN = {
-    "batch": r"(.*[ _.])?(batch|plate|lane|flow.?cell|chip|run)([ _.]?(id|no|number))?",
-    "site": r"(cent(re|er)|hospital|inst(itution)?|(study|source).site)([ _.]?(id|no|number))?",
+    "batch": rf"(.* )?(batch|plate|lane|flow ?cell|chip|run|platform){_NUMBERED}",
+    "site": r"site (id|no|num|number|code)|"
+    rf"(cent(re|er)|hospital|inst(itution)?|(study|source) site|cohort|data ?set){_NUMBERED}",
 }
 _USUALLY_CLINICAL = re.compile(
-    r"(.*[ _.])?(age|sex|gender|male|female|[tnm]?.?stage|t?grade|figo|gleason|t?size|p?nodes|"
-    r"ecog|karno\w*|bmi|weight|height|smok\w*|pack.?years|meno\w*|treatment|arm)([ _.(].*)?",
-    re.IGNORECASE,
+    r"\b(age|sex|gender|male|female|[tnm]?stage|t?grade|figo|gleason|t?size|p?nodes|[cp] ?[tnm]$|"
+    r"ecog|karno\w*|bmi|weight|height|smok\w*|pack years|meno\w*|treatment|arm|residual)\b"
 )
 
 
@@ -48,6 +49,8 @@ class Plan:
     markers: tuple[str, ...]
     layers: tuple[str, ...]
     identifiers: tuple[str, ...] = ()
+    #: Whether the headers, and not the user, parted the clinical variables from the markers.
+    is_guessed: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, clinical_columns: Sequence[str] = ()) -> Self:
@@ -69,13 +72,16 @@ class Plan:
             )
         variables = tuple(dict.fromkeys(named)) or _guess_clinical(table, cohort)
         markers = tuple(table.columns.difference(variables, sort=False))
-        return cls(cohort, variables, markers, tuple(cohort.layers), tuple(identifiers))
+        is_guessed = bool(markers) and not named
+        return cls(cohort, variables, markers, tuple(cohort.layers), tuple(identifiers), is_guessed)
 
     def shared_with(self, name: str) -> Self:
         """The plan without what a validation cohort has not measured."""
         other = self.cohort.validation[name]
         recorded = set(other.clinical.columns[other.clinical.notna().any()])
-        numbers, theirs = (set(c.clinical.select_dtypes("number")) for c in (self.cohort, other))
+        numbers, theirs = (
+            set(c.clinical.select_dtypes(["number", "bool"])) for c in (self.cohort, other)
+        )
         if unlike := sorted(recorded & {*self.variables, *self.markers} & (numbers ^ theirs)):
             raise InputError(
                 f"{listing(unlike)} holds numbers in one of {self.cohort.name} and {other.name}, "
@@ -85,7 +91,14 @@ class Plan:
             self,
             variables=tuple(column for column in self.variables if column in recorded),
             markers=tuple(column for column in self.markers if column in recorded),
-            layers=tuple(layer for layer in self.layers if layer in other.layers),
+            layers=tuple(
+                layer
+                for layer in self.layers
+                if layer in other.layers
+                and other.layer(layer)
+                .values.columns.isin(self.cohort.layer(layer).values.columns)
+                .any()
+            ),
         )
 
     def knowing(self, columns: Sequence[str]) -> Self:
@@ -174,6 +187,9 @@ def _imputed(recipe: Recipe) -> Recipe:
 def _with_every_layer(cohort: Cohort) -> Cohort:
     for name in cohort.layers:
         lacking = ~cohort.patients.isin(cohort.layers[name].values.index)
+        if association_p(pd.Series(lacking), cohort.outcome) * len(cohort.layers) < TIED:
+            tied = f"Lacking {name!r} is tied to the outcome, so those left are a selected group."
+            cohort = replace(cohort, notes=(*cohort.notes, tied))
         cohort = cohort.exclude(lacking, f"Not assayed for {name}")
     if not cohort.n_patients:
         raise InputError(f"No patient of {cohort.name} has every layer. Leave a layer out.")
@@ -184,8 +200,7 @@ def _with_design(cohort: Cohort, predictors: Sequence[str]) -> Cohort:
     """A column headed like a batch or a centre is one, unless the user says otherwise."""
     design, table = dict(cohort.design), cohort.clinical.copy(deep=False)
     for key, pattern in _DESIGN.items():
-        headed = re.compile(pattern, re.IGNORECASE).fullmatch
-        for name in filter(headed, table.columns):
+        for name in [n for n in table if re.fullmatch(pattern, header_words(n))]:
             if name not in {*predictors, *design.values()}:
                 design[name if key in design else key] = name
                 table[name] = as_levels(table[name])
@@ -196,7 +211,7 @@ def _identifiers(table: pd.DataFrame) -> list[str]:
     numbers = table.select_dtypes("number")
     falls = (np.diff(numbers.to_numpy(dtype=float), axis=0) < 0).any(axis=0)
     rest = table.drop(columns=numbers.columns[falls])
-    return [n for n, column in rest.items() if column.dtype.kind == "M" or is_identifier(column)]
+    return [n for n, column in rest.items() if is_identifier(column)]
 
 
 def _guess_clinical(table: pd.DataFrame, cohort: Cohort) -> tuple[str, ...]:
@@ -206,4 +221,6 @@ def _guess_clinical(table: pd.DataFrame, cohort: Cohort) -> tuple[str, ...]:
     text = table.select_dtypes(exclude="number").columns
     # Dozens of text columns are stains or genotypes, and not the clinic's.
     clinical_text = set(text) if len(text) <= few else set()
-    return tuple(n for n in table if n in clinical_text or _USUALLY_CLINICAL.fullmatch(n))
+    return tuple(
+        n for n in table if n in clinical_text or _USUALLY_CLINICAL.search(header_words(n))
+    )
