@@ -4,7 +4,7 @@
 
 PATH is an Rscript with glmnet 5.0 or later, survival and jsonlite, and DIR holds the public
 cohorts. Run it with nothing else running. Sections that are not named keep their tables. The
-section `paper` also renews the records of the public cohorts, so that they are not run twice.
+sections `quick` and `paper` also renew the records, so that no study is run twice.
 """
 
 import argparse
@@ -27,12 +27,14 @@ from commands import Timing, timed, write_table
 from racing import HEADER, run_r
 
 from helpers.cli import PAPERS
+from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.protocols import Arm
-from helpers.evaluation.splits import Holdout
+from helpers.evaluation.splits import Holdout, KFold, Splitter
 from helpers.progress import PROGRESS_VARIABLE
 from helpers.runs.workers import engage
-from helpers.studies.luad import STUDY
+from helpers.studies import load
+from helpers.studies.hgsc.method import Method
 from helpers.studies.luad.recipes import LASSO, Inputs
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -87,13 +89,13 @@ def stress(options: argparse.Namespace) -> Iterator[object]:
 
 
 def quick(options: argparse.Namespace) -> Iterator[str]:
-    timed("run", "own")  # so that the kernels are compiled
+    timed("run", "own", "--cohort", "simulated", "--record")  # so that the kernels are compiled
     yield TIMINGS
     yield row("`compendium --help`", timed("--help"), 0.3)
     for study, budget in QUICK_BUDGETS.items():
-        yield row(f"`run {study}`", timed("run", study), budget)
+        yield row(f"`run {study}`", timed("run", study, "--record"), budget)
     for study in PAPERS:
-        timing = timed("run", study, "--cohort", "public", "--data", options.data)
+        timing = timed("run", study, "--cohort", "public", "--data", options.data, "--record")
         yield row(f"`run {study} --cohort public`", timing, PUBLIC_BUDGETS.get(study))
     for n_patients, n_features, sparse, budget in TABLES:
         with tempfile.TemporaryDirectory() as folder:
@@ -114,28 +116,35 @@ def paper(options: argparse.Namespace) -> Iterator[str]:
         yield row(f"`{command}`", timing, 2700 if study == "luad" else None)
 
 
+def resampling(cohort: Cohort, arms: dict[str, Arm], splitter: Splitter, jobs: int) -> Timing:
+    started = time.perf_counter()
+    with engage(jobs, None):
+        evaluate(cohort, arms, splitter, seed=1)
+    return Timing(time.perf_counter() - started, 0)
+
+
 def paper_size(options: argparse.Namespace) -> Iterator[str]:
+    study = load("hgsc")
+    cohort = study.simulate(study.parameters(profile="paper"))
+    arms = {name: Arm.as_published(model) for name, model in Method().models(cohort).items()}
+    timing = resampling(cohort, arms, KFold(repeats=1_000), jobs=2)
     yield TIMINGS
-    timing = timed("run", "hgsc", "--profile", "paper", "-p", "nested_repeats", 1)
-    yield row("`run hgsc -p nested_repeats 1`", timing, 1800)
-    public = ("--cohort", "public", "--data", options.data, "-p", "headline_only", "true")
-    timing = timed("run", "luad", "--profile", "paper", *public)
-    yield row("`run luad --cohort public -p headline_only true`", timing, 300)
+    yield row(f"HGSC at the paper's size, {len(arms)} models as published", timing, 1800)
 
 
 def workers(options: argparse.Namespace) -> Iterator[str]:
-    cohort = STUDY.public(STUDY.parameters(data=options.data))
-    arms = {"leak_free": Arm(Inputs.of(cohort).combined.then(LASSO))}
-
-    def seconds(jobs: int) -> float:
-        started = time.perf_counter()
-        with engage(jobs, None):
-            evaluate(cohort, arms, Holdout(repeats=1_000), seed=1)
-        return time.perf_counter() - started
-
-    one, two = seconds(1), seconds(2)
-    yield "| Workers | Seconds | Speed-up |\n|--:|--:|--:|"
-    yield f"| 1 | {one:.0f} | |\n| 2 | {two:.0f} | {one / two:.2f}× |"
+    study = load("luad")
+    cohort = study.public(study.parameters(data=options.data))
+    baseline = Inputs.of(cohort)
+    arms = {
+        "leak_free": Arm(baseline.combined.then(LASSO)),
+        "clinical_only": Arm(baseline.clinical.then(LASSO)),
+        "as_published": Arm.as_published(baseline.with_adjuvant(cohort).combined.then(LASSO)),
+    }
+    one, two = (resampling(cohort, arms, Holdout(repeats=1_000), jobs) for jobs in (1, 2))
+    yield TIMINGS
+    yield row("LUAD's three headline models on TCGA, one worker", one)
+    yield row(f"The same on two: {one.seconds / two.seconds:.2f}× as fast", two, 300)
 
 
 SECTIONS = {
