@@ -127,9 +127,10 @@ def paper_size(options: argparse.Namespace) -> Iterator[str]:
     study = load("hgsc")
     cohort = study.simulate(study.parameters(profile="paper"))
     arms = {name: Arm.as_published(model) for name, model in Method().models(cohort).items()}
-    timing = resampling(cohort, arms, KFold(repeats=1_000), jobs=2)
+    timing = resampling(cohort, arms, KFold(repeats=options.repeats), jobs=2)
     yield TIMINGS
-    yield row(f"HGSC at the paper's size, {len(arms)} models as published", timing, 1800)
+    task = f"HGSC at the paper's size: {len(arms)} models as published, {options.repeats:,} repeats"
+    yield row(task, timing, 1800 * options.repeats // 1_000)
 
 
 def workers(options: argparse.Namespace) -> Iterator[str]:
@@ -143,7 +144,7 @@ def workers(options: argparse.Namespace) -> Iterator[str]:
     }
     one, two = (resampling(cohort, arms, Holdout(repeats=1_000), jobs) for jobs in (1, 2))
     yield TIMINGS
-    yield row("LUAD's three headline models on TCGA, one worker", one)
+    yield row("LUAD's three headline models on TCGA, 1,000 splits, one worker", one)
     yield row(f"The same on two: {one.seconds / two.seconds:.2f}× as fast", two, 300)
 
 
@@ -169,6 +170,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--data", type=lambda path: Path(path).resolve(), default="data/raw")
+    parser.add_argument("--repeats", type=int, default=1_000, help="for the section paper_size")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section {min(unknown)!r}")
