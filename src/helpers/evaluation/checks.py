@@ -18,6 +18,7 @@ from helpers.evaluation.disguise import (
     sounds_later,
 )
 from helpers.evaluation.duplicates import REASON
+from helpers.evaluation.intervals import p_text
 
 #: A batch or a gap is tied to the outcome below this p-value, over all that are tested.
 TIED = 0.01
@@ -111,7 +112,7 @@ def _design(cohort: Cohort) -> Iterator[Finding]:
         if reason := gives_away(column, cohort.outcome):
             yield _disguised(cohort, name, f"{reason}, so the model may only be telling its groups")
         if reason or p * len(names) < TIED:
-            yield Finding(BATCH, name, _p_detail(p))
+            yield Finding(BATCH, name, p_text(p))
 
 
 def _columns(cohort: Cohort, table: pd.DataFrame) -> Iterator[Finding]:
@@ -186,7 +187,7 @@ def _gaps(name: str, missing: pd.Series, outcome: Outcome, n_tested: int) -> Ite
     if min(missing.sum(), (~missing).sum()) >= 5:
         p = association_p(missing, outcome)
         if p * n_tested < TIED:
-            yield Finding(MISSING, name, f"{missing.sum():,} missing, {_p_detail(p)}")
+            yield Finding(MISSING, name, f"{missing.sum():,} missing, {p_text(p)}")
 
 
 def _levels(column: pd.Series, outcome: Outcome) -> Iterator[Finding]:
@@ -212,7 +213,3 @@ def _collinear(table: pd.DataFrame) -> Iterator[Finding]:
         involved = np.abs(null_space(unit.T @ unit, rcond=1e-8)).sum(axis=1) > 1e-3
         if involved.any():
             yield Finding(COLLINEAR, listing(terms.columns[involved]).replace("'", ""))
-
-
-def _p_detail(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -55,8 +55,8 @@ def gives_away(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | N
     is_number = pd.api.types.is_numeric_dtype(column)
     if is_number and isinstance(outcome, Survival) and _is_time(column.to_numpy(float), outcome):
         return "it follows the follow-up time"
-    labels = as_labels(column)
     if not is_number or column.nunique() <= max(len(column) // 10, 2):
+        labels = as_labels(column)
         counts = pd.crosstab(labels.to_numpy(), outcome.strata).to_numpy()
         truth = np.unique(outcome.strata, return_inverse=True)[1]
         called = counts.argmax(axis=1)[np.unique(labels, return_inverse=True)[1]]

@@ -90,3 +90,10 @@ def proportion_interval(
         return Interval(np.nan, np.nan, np.nan, level)
     low, high = binomtest(int(successes), int(trials)).proportion_ci(level, method)
     return Interval(successes / trials, float(low), float(high), level)
+
+
+def p_text(p: float) -> str:
+    """A p-value for a sentence or a label: "p = 0.032", "p < 0.001"."""
+    if p != p:
+        return "p undefined"
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"

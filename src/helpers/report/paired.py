@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
+from helpers.evaluation.intervals import p_text
 from helpers.evaluation.paired import PairedChange
-from helpers.report.theme import GREY, VERMILION, p_text, panels
+from helpers.report.theme import GREY, VERMILION, panels
 
 
 def paired_figure(changes: Mapping[str, PairedChange]) -> Figure:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from helpers.evaluation.intervals import p_text
 from helpers.evaluation.permutation import PermutationTest
-from helpers.report.theme import BLUE, GREY, VERMILION, new_figure, p_text
+from helpers.report.theme import BLUE, GREY, VERMILION, new_figure
 
 
 def search_figure(tried: pd.Series, chosen: float) -> Figure:

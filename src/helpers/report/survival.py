@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from helpers.evaluation.intervals import p_text
 from helpers.evaluation.survival import Curve, SurvivalByGroup
-from helpers.report.theme import PALETTE, p_text, panels
+from helpers.report.theme import PALETTE, panels
 
 
 def survival_figure(

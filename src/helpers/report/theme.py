@@ -72,10 +72,3 @@ def plain_ticks(axis: Axis) -> None:
     """Label a log axis with plain numbers."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
-
-
-def p_text(p: float) -> str:
-    """A p-value for a sentence or a label: "p = 0.032", "p < 0.001"."""
-    if p != p:
-        return "p undefined"
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"

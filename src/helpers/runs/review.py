@@ -11,7 +11,7 @@ from helpers.cohorts.outcomes import Binary, Classes, Survival
 from helpers.evaluation import sample_size
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.forecasts import Forecasts, horizon_for
-from helpers.evaluation.intervals import Interval
+from helpers.evaluation.intervals import Interval, p_text
 from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.optimism import optimism_by_step
 from helpers.evaluation.protocols import COMPARISONS, PROTOCOL_NAMES, Arm
@@ -26,7 +26,6 @@ from helpers.report.checklist import OPEN, checklist
 from helpers.report.evidence import calibration_figure, optimism_figure, stability_figure
 from helpers.report.methods import methods_paragraph
 from helpers.report.performance import interval_figure
-from helpers.report.theme import p_text
 from helpers.runs.notebook import Run
 from helpers.runs.shown import literal
 
