@@ -122,6 +122,8 @@ def _run(options: Namespace) -> int:
 
 
 def _run_notebooks(names: Sequence[str], given: dict[str, object], mode: "Mode") -> int:
+    # jsonschema would spend a second on this optional grammar, which no notebook's schema uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from helpers.runs.batch import run_notebooks
     from helpers.runs.execution import NotebookError
 

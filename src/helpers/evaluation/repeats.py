@@ -58,8 +58,8 @@ def start_workers() -> None:
     global _workers_last_used
     if _on_cluster() or (n_workers := effective_n_jobs(None)) == 1:
         return
-    floors = ("helpers.models", "helpers.evaluation", "helpers.studies")
-    modules = [name for name in sys.modules if name.startswith(floors)]
+    needed = ("helpers.models", "helpers.evaluation.evaluator")
+    modules = [name for name in sys.modules if name.startswith(needed)]
     started = _locally()(delayed(_import_all)(modules) for _ in range(n_workers))
     threading.Thread(target=list, args=(started,), daemon=True).start()
     _workers_last_used = time.monotonic()

@@ -13,6 +13,7 @@ import numpy as np
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Binary, Classes, Survival
 from helpers.models import net
+from helpers.models.fitted import Fitted
 from helpers.models.folds import stratified_folds
 from helpers.models.layer_search import LayerScore, search_layer
 from helpers.models.multinomial_step import Multinomial
@@ -120,6 +121,10 @@ class ClinicalFirst(Step):
             return ""
         is_level = "=" in term and any(term.startswith(f"{v}=") for v in self.clinical_variables)
         return "" if is_level else MARKERS
+
+
+def layers_kept(fitted: Fitted) -> tuple[str, ...]:
+    return fitted.part(ClinicalFirst).learned.details["kept"]
 
 
 def _agrees(score: LayerScore, slope: np.ndarray) -> bool:

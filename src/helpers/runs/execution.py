@@ -110,10 +110,15 @@ def _kernel_manager(environment: Mapping[str, str]) -> Iterator[type[AsyncKernel
                 self.transport, self.ip = "ipc", str(Path(sockets, "kernel"))
 
         async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
-            # joblib would warn of each file that it clears up after an interrupted kernel.
-            quiet = {"PYTHONWARNINGS": "ignore:resource_tracker"}
-            await super().start_kernel(env={**quiet, **os.environ, **environment}, **settings)
+            # joblib would warn of each file that it clears up after the kernel.
+            quiet = {"PYTHONWARNINGS": f"{os.getenv('PYTHONWARNINGS', '')},ignore:resource_tracker"}
+            await super().start_kernel(env={**os.environ, **quiet, **environment}, **settings)
             kernels.append(self.provisioner.process)  # type: ignore[union-attr]
+
+        async def shutdown_kernel(self, **_: Any) -> None:  # type: ignore[override]
+            # Asked politely, it waits seconds for joblib's tracker, which is waiting for it.
+            kernels[0].terminate()
+            kernels[0].wait()
 
     def interrupt(*_: object) -> None:
         # Raised inside papermill's event loop, the interruption would strand its tasks, noisily.

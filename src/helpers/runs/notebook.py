@@ -1,12 +1,12 @@
 """What a notebook calls to check its parameters, and to show and keep its results."""
 
-import io
 import json
 import math
 import os
 import re
 import time
 from collections.abc import Mapping
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from helpers.report.safe_csv import to_csv
 from helpers.report.theme import use_theme
 from helpers.runs import places, provenance, publishing, shown, workers
 from helpers.runs.parameters import given_in_notebook, validate
+from helpers.runs.printing import png_and_pdf
 from helpers.studies.base import Study
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 
 Metric = float | int | str | bool | None
 
-PNG_DOTS_PER_INCH = 150
 _RUN_IN_NAMESPACE = "_compendium_run"
 
 
@@ -67,11 +67,13 @@ class Run:
         self.metrics: dict[str, Metric] = {}
         self._files: dict[str, bytes] = {}
         self._figures: dict[str, bytes] = {}
+        self._pdfs: dict[str, Future[bytes]] = {}
         self._captions: dict[str, str] = {}
         self._data: dict[str, Any] = {}
         self._started, self._clock = datetime.now(UTC), time.perf_counter()
         use_theme()
         self._resources = workers.engage(checked.jobs, checked.scheduler)
+        self._printer = self._resources.enter_context(workers.assistant())
         self._checkpoints = self._resources.enter_context(Checkpoints(self.destination.checkpoints))
 
     @staticmethod
@@ -120,19 +122,11 @@ class Run:
         if self.is_simulated:
             # Above the canvas, where it can cover nothing; the tight box takes it in.
             figure.text(1, 1, "Simulated data", ha="right", va="bottom", size=8, color="0.35")
-        # Laid out once: saving would do it twice for each format, and it takes most of the time.
-        figure.set_dpi(PNG_DOTS_PER_INCH)
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
-        box = figure.get_tightbbox().padded(0.1)
-        figure.set_layout_engine(None)
-        for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=suffix, bbox_inches=box, metadata=metadata)
-            self._figures[_file_name(f"{name}.{suffix}")] = buffer.getvalue()
         plt.close(figure)
+        png, self._pdfs[_file_name(f"{name}.pdf")] = png_and_pdf(figure, self._printer)
+        self._figures[f"{name}.png"] = png
         caption = self._captions[f"{name}.png"] = self._labelled(caption)
-        shown.show_figure(self._figures[f"{name}.png"], figure.get_figwidth(), caption)
+        shown.show_figure(png, figure.get_figwidth(), caption)
 
     def table(
         self,
@@ -187,11 +181,12 @@ class Run:
             "metrics.json": _json(dict(sorted(self.metrics.items()))),
             "run.json": _json(self._describe()),
         }
+        figures = self._figures | {name: pdf.result() for name, pdf in self._pdfs.items()}
         target = self.destination
         if handover := os.environ.get(places.HANDOVER_VARIABLE):
             target = places.Destination(Path(handover), target.study, target.cohort)
         with publishing.exclusive(target.out):
-            publishing.replace_folders({target.tables: files, target.figures: self._figures})
+            publishing.replace_folders({target.tables: files, target.figures: figures})
         self._checkpoints.clear()
         where = shown.literal(f"{target.study}/{target.cohort}")
         self.say(

@@ -18,10 +18,9 @@ from helpers.evaluation.protocols import COMPARISONS, PROTOCOL_NAMES, Arm
 from helpers.evaluation.results import Evaluation
 from helpers.evaluation.splits import External, Holdout
 from helpers.evaluation.stability import FEWEST_EVENTS, stability
-from helpers.models.fitted import Fitted
 from helpers.models.fitting import fit
 from helpers.models.recipe import Recipe
-from helpers.models.recommended import ClinicalFirst
+from helpers.models.recommended import ClinicalFirst, layers_kept
 from helpers.report.checklist import OPEN, checklist
 from helpers.report.evidence import calibration_figure, optimism_figure, stability_figure
 from helpers.report.methods import methods_paragraph
@@ -36,10 +35,6 @@ _MEASURES = {
     "calibration_slope": "Calibration slope (1 is right)",
     "uno_c": "Uno's C",
 }
-
-
-def _layers_kept(fitted: Fitted) -> tuple[str, ...]:
-    return fitted.part(ClinicalFirst).learned.details["kept"]
 
 
 class Review:
@@ -57,7 +52,7 @@ class Review:
 
     def recommended(self, model: Recipe) -> None:
         """Evaluate the recommended model on the headline's splits, and on shuffled outcomes."""
-        arm = Arm(model, repeats=len(self.headline.repeats), keep=_layers_kept)
+        arm = Arm(model, repeats=len(self.headline.repeats), keep=layers_kept)
         splitter, label = self.headline.splitter, "Recommended"
         ran = evaluate(
             self.cohort, {"recommended": arm}, splitter, seed=self.seed, description=label

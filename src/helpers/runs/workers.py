@@ -1,13 +1,16 @@
 """Who does the repeats: this process, local workers or a Dask cluster."""
 
 import os
+import signal
 import threading
 import time
+from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 
 import joblib
 import psutil
 import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which can be limited once loaded)
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from helpers.errors import InputError
@@ -40,13 +43,24 @@ def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
         return stack.pop_all()
 
 
+def assistant() -> Executor:
+    """One more process, for light work that the notebook need not wait for."""
+    return ProcessPoolExecutor(1, initializer=_assist, initargs=(os.getpid(),))
+
+
+def _assist(pid: int) -> None:
+    # Interrupting a cell signals all of the kernel's processes, and earlier cells' work must last.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _end_with(pid)
+
+
 def _end_with(pid: int) -> None:
     """In a worker: the workers of a killed run would stay, and keep its data in shared memory."""
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
             while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
+                time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
