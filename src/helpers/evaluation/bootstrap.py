@@ -35,7 +35,13 @@ def bootstrap_auc(result: Result, *, seed: int, resamples: int = 2000) -> Interv
     if not meetings.any():
         return Interval(np.nan, np.nan, np.nan)
     cases, controls = _draws(*wins.shape, resamples, seed)
-    won, met = (((cases @ pairs) * controls).sum(axis=1) for pairs in (wins, meetings))
+
+    def resampled(pairs: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->i", cases @ pairs, controls)
+
+    # With one split every pair meets equally often, in any resample.
+    won = resampled(wins)
+    met = resampled(meetings) if np.ptp(meetings) else np.full(resamples, meetings.sum())
     estimate = wins.sum() / meetings.sum()
     excess = (wins - estimate * meetings) / meetings.sum()
     influence = np.concatenate([excess.sum(axis=1), excess.sum(axis=0)])

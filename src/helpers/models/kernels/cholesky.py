@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from helpers.models.kernels.vectors import add_multiple, dot, inner
+from helpers.models.kernels.vectors import dot, inner, merged
 
 #: A variable is collinear with the others if they leave it less than this share of its curvature.
 _COLLINEAR = 1e-9
@@ -17,10 +17,8 @@ _COLLINEAR = 1e-9
 @inner
 def solve(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace `vector` by `inverse(H) @ vector`."""
-    size = len(vector)
     _forward(factor, vector)
-    for i in range(size - 1, -1, -1):
-        vector[i] = (vector[i] - dot(vector[i + 1 :], factor[i][i + 1 :])) * factor[i, i]
+    _backward(factor, vector)
 
 
 @inner
@@ -60,6 +58,42 @@ def remove(factor: np.ndarray, size: int, position: int) -> None:
 
 @inner
 def _forward(factor: np.ndarray, vector: np.ndarray) -> None:
-    for i in range(len(vector)):
-        vector[i] *= factor[i, i]
-        add_multiple(vector[i + 1 :], -vector[i], factor[i][i + 1 :])
+    """Replace `vector` by `inverse(R.T) @ vector`, four rows to each pass over it."""
+    size = len(vector)
+    for top in range(0, size, 4):
+        end = min(top + 4, size)
+        for i in range(top, end):
+            vector[i] *= factor[i, i]
+            for j in range(i + 1, end):
+                vector[j] -= vector[i] * factor[i, j]
+        if end < size:
+            rest, (a, b, c, d) = vector[end:], _four_rows(factor, top)
+            wa, wb, wc, wd = vector[top], vector[top + 1], vector[top + 2], vector[top + 3]
+            for j in range(len(rest)):
+                rest[j] -= wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+
+
+@inner
+def _backward(factor: np.ndarray, vector: np.ndarray) -> None:
+    """Replace `vector` by `inverse(R) @ vector`, likewise."""
+    size = len(vector)
+    for top in range((size - 1) // 4 * 4, -1, -4):
+        end = min(top + 4, size)
+        if end < size:
+            rest, (a, b, c, d) = vector[end:], _four_rows(factor, top)
+            wa, wb, wc, wd = vector[top], vector[top + 1], vector[top + 2], vector[top + 3]
+            for j in range(len(rest)):
+                x = rest[j]
+                wa, wb, wc, wd = wa - a[j] * x, wb - b[j] * x, wc - c[j] * x, wd - d[j] * x
+            vector[top], vector[top + 1], vector[top + 2], vector[top + 3] = wa, wb, wc, wd
+        for i in range(end - 1, top - 1, -1):
+            for j in range(i + 1, end):
+                vector[i] -= factor[i, j] * vector[j]
+            vector[i] *= factor[i, i]
+
+
+@merged
+def _four_rows(factor: np.ndarray, top: int) -> tuple[np.ndarray, ...]:
+    """What lies to the right of the four by four block on the diagonal."""
+    end = top + 4
+    return factor[top][end:], factor[top + 1][end:], factor[top + 2][end:], factor[top + 3][end:]

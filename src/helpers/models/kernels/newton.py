@@ -18,6 +18,7 @@ from helpers.models.kernels.vectors import (
     copy,
     dot,
     dot_rows,
+    dot_rows_twice,
     inner,
     merged,
 )
@@ -61,6 +62,7 @@ class Workspace(NamedTuple):
     # By place in `active`. `slope` is minus the gradient of the objective.
     slope: np.ndarray
     step: np.ndarray
+    borders: np.ndarray
     past_steps: np.ndarray
     past_slopes: np.ndarray
     past_weights: np.ndarray
@@ -152,28 +154,18 @@ def _breaches(problem: Problem, work: Workspace, lam: float) -> tuple[float, flo
     return inside, outside
 
 
-@merged
-def _border(problem: Problem, work: Workspace, lam: float, j: int) -> bool:
-    """Write feature `j` just past the end of the active set. Is it independent of that set?"""
-    size = work.counts[ACTIVE]
-    work.active[size] = j
-    curve(problem.model, work.frozen, problem.columns[j], work.curved, work.scratch)
-    dot_rows(problem.columns, work.active[: size + 1], work.curved, work.step)
-    work.step[size] += lam * problem.l2[j]
-    return cholesky.append(work.factor, work.step[: size + 1])
-
-
 @inner
 def rebuild(problem: Problem, work: Workspace, lam: float) -> None:
     """Factorise the Hessian of the non-zero coefficients at the present point."""
     for row in range(len(work.state)):
         copy(work.state[row], work.frozen[row])
-    work.counts[ACTIVE] = work.counts[WASTED] = 0
+    work.counts[ACTIVE] = work.counts[WASTED] = end = 0
     for j in work.candidates[: work.counts[CANDIDATES]]:
-        work.sign[j] = np.sign(work.coef[j])
-        if work.sign[j]:
-            _border(problem, work, lam, j)
-            work.counts[ACTIVE] += 1
+        work.sign[j] = 0.0
+        if work.coef[j]:
+            work.active[end] = j
+            end += 1
+    _enter(problem, work, lam, end, end)
 
 
 @merged
@@ -185,16 +177,40 @@ def _admit(problem: Problem, work: Workspace, lam: float, bar: float, settled: b
     """
     if not work.counts[ACTIVE]:
         rebuild(problem, work, lam)
+    end = work.counts[ACTIVE]
     for j in work.candidates[: work.counts[CANDIDATES]]:
         excess = (abs(work.score[j]) - lam * problem.l1[j]) * problem.strictness[j]
-        if work.sign[j] or excess <= bar:
-            continue
-        if work.counts[ACTIVE] == len(work.factor):
-            return False
-        if _border(problem, work, lam, j) or settled:
-            work.sign[j] = np.sign(work.score[j])
-            work.counts[ACTIVE] += 1
-            settled = False
+        if not work.sign[j] and excess > bar:
+            work.active[end] = j
+            end += 1
+    return _enter(problem, work, lam, end, work.counts[ACTIVE] + settled)
+
+
+@inner
+def _enter(problem: Problem, work: Workspace, lam: float, end: int, certain: int) -> bool:
+    """Add to the factor the features that wait in `work.active`, up to `end`. False if it is full.
+
+    From place `certain` on, a feature is passed over if it is collinear with those before it.
+    """
+    active, borders = work.active, work.borders
+    for place in range(work.counts[ACTIVE], end, 2):  # two share a pass over the active columns
+        size, count = work.counts[ACTIVE], min(2, end - place)
+        for k in range(count):
+            j = active[size + k] = active[place + k]
+            curve(problem.model, work.frozen, problem.columns[j], work.curved[k], work.scratch)
+        if count == 2:
+            dot_rows_twice(problem.columns, active[: size + 2], work.curved, borders)
+        else:
+            dot_rows(problem.columns, active[: size + 1], work.curved[0], borders[0])
+        for k in range(count):
+            last = work.counts[ACTIVE]
+            if last == len(work.factor):
+                return False
+            j = active[last] = active[size + k]
+            borders[k, last] = borders[k, size + k] + lam * problem.l2[j]
+            if cholesky.append(work.factor, borders[k][: last + 1]) or place + k < certain:
+                work.sign[j] = np.sign(work.coef[j] if work.coef[j] else work.score[j])
+                work.counts[ACTIVE] += 1
     return True
 
 

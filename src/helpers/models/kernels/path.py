@@ -73,13 +73,14 @@ def extend_path(
         score=np.empty(p),
         slope=np.empty(p),
         step=np.empty(p),
+        borders=np.empty((2, room + 2)),
         past_steps=np.empty((newton.MEMORY, room)),
         past_slopes=np.empty((newton.MEMORY, room)),
         past_weights=np.empty((2, newton.MEMORY)),
         eta=np.empty(n),
         state=np.empty((4, n)),
         frozen=trace.frozen,
-        curved=np.empty(n),
+        curved=np.empty((2, n)),
         scratch=np.empty((2, n + 1)),
     )
     scores = Scores(

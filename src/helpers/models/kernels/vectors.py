@@ -11,6 +11,7 @@ from numba import njit
 
 # Sums may be reordered, but NaN and infinity keep their meaning.
 _ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_INNER = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_ARITHMETIC}
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
@@ -23,11 +24,9 @@ def entry_point(kernel: Callable[..., Any]) -> Any:
 
 
 #: A kernel that only kernels call. It cannot allocate, and so need not count references.
-inner = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_ARITHMETIC)
+inner = njit(**_INNER)
 #: An `inner` kernel that is merged into its caller, since passing a tuple of arrays copies it.
-merged = njit(
-    _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_ARITHMETIC
-)
+merged = njit(forceinline=True, **_INNER)
 
 #: `exp` clips its argument here, so that the square of its result is still finite.
 EXP_LIMIT = 340.0
@@ -99,6 +98,23 @@ def dot_rows(matrix: np.ndarray, rows: np.ndarray, vector: np.ndarray, out: np.n
             sum_c += c[i] * vector[i]
             sum_d += d[i] * vector[i]
         out[k], out[k1], out[k2], out[k3] = sum_a, sum_b, sum_c, sum_d
+
+
+@inner
+def dot_rows_twice(
+    matrix: np.ndarray, rows: np.ndarray, vectors: np.ndarray, out: np.ndarray
+) -> None:
+    """`dot_rows` for two vectors, at little more than the cost of one: the matrix is read once."""
+    last, u, v = len(rows) - 1, vectors[0], vectors[1]
+    for k in range(0, len(rows), 4):
+        k1, k2, k3 = min(k + 1, last), min(k + 2, last), min(k + 3, last)
+        a, b, c, d = matrix[rows[k]], matrix[rows[k1]], matrix[rows[k2]], matrix[rows[k3]]
+        au = bu = cu = du = av = bv = cv = dv = 0.0
+        for i in range(len(u)):
+            au, bu, cu, du = au + a[i] * u[i], bu + b[i] * u[i], cu + c[i] * u[i], du + d[i] * u[i]
+            av, bv, cv, dv = av + a[i] * v[i], bv + b[i] * v[i], cv + c[i] * v[i], dv + d[i] * v[i]
+        out[0, k], out[0, k1], out[0, k2], out[0, k3] = au, bu, cu, du
+        out[1, k], out[1, k1], out[1, k2], out[1, k3] = av, bv, cv, dv
 
 
 @inner
