@@ -1,59 +1,48 @@
-"""A task packed once into one array, which workers receive once and unpack once."""
+"""A task packed once into a few arrays, which workers receive once and unpack once."""
 
 import pickle
 import threading
-import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-_ALIGNMENT = 64
+#: joblib shares a larger array as a mapped file, and sends a smaller one with every repeat.
+SHARED_BYTES = 2**20
+
+Parcel = list[np.ndarray]
+
 _unpacked = threading.local()
 
 
-@dataclass(frozen=True)
-class Label:
-    """Which parcel this is, and where its parts lie."""
+def pack(task: Callable[[int], Any]) -> Parcel:
+    """The task's pickle and, outside it so that they are not copied, its large matrices."""
+    matrices: list[memoryview] = []
 
-    key: str
-    parts: tuple[slice, ...]
+    def is_small(buffer: pickle.PickleBuffer) -> bool:
+        if (matrix := buffer.raw()).nbytes > SHARED_BYTES:
+            matrices.append(matrix)
+        return matrix.nbytes <= SHARED_BYTES
 
-
-def pack(task: Callable[[int], Any]) -> tuple[Label, np.ndarray]:
-    """The task's pickle and, outside it so that they can be used in place, its matrices."""
-    matrices: list[pickle.PickleBuffer] = []
-    pickled = cloudpickle.dumps(task, protocol=5, buffer_callback=matrices.append)
-    contents = [memoryview(pickled), *(matrix.raw() for matrix in matrices)]
-    parts, end = [], 0
-    for content in contents:
-        start = end + -end % _ALIGNMENT
-        end = start + content.nbytes
-        parts.append(slice(start, end))
-    parcel = np.zeros(end, dtype=np.uint8)
-    for part, content in zip(parts, contents, strict=True):
-        parcel.data[part] = content
-    return Label(uuid.uuid4().hex, tuple(parts)), parcel
+    pickled = cloudpickle.dumps(task, protocol=5, buffer_callback=is_small)
+    return [np.frombuffer(part, np.uint8) for part in (pickled, *matrices)]
 
 
-def run_packed(label: Label, parcel: np.ndarray, repeat: int) -> tuple[int, Any]:
-    """On a worker: one repeat of the packed task."""
-    if getattr(_unpacked, "key", None) != label.key:
-        _unpacked.task, _unpacked.key = _unpack(label, parcel), label.key
+def run_packed(key: str, parcel: Parcel, repeat: int) -> tuple[int, Any]:
+    """On a worker: one repeat of the packed task. The `key` tells one parcel from another."""
+    if getattr(_unpacked, "key", None) != key:
+        _unpacked.task = _unpacked.key = None  # so that two tasks are never held at once
+        pickled, *matrices = (_own(part).data for part in parcel)
+        _unpacked.task, _unpacked.key = pickle.loads(pickled, buffers=matrices), key
+        threadpool_limits(1)
     return repeat, _unpacked.task(repeat)
 
 
-def _unpack(label: Label, parcel: np.ndarray) -> Callable[[int], Any]:
-    if isinstance(parcel, np.memmap):
+def _own(part: np.ndarray) -> np.ndarray:
+    if isinstance(part, np.memmap):
         # Mapped anew: while joblib's own map is held, it waits a second to delete the file.
-        parcel = np.memmap(str(parcel.filename), np.uint8, "c", parcel.offset, parcel.shape)
-    else:
-        # Off the network it may be read-only, for which numba would compile every kernel again.
-        parcel = parcel.copy()
-    pickled, *matrices = (parcel.data[part] for part in label.parts)
-    task = pickle.loads(pickled, buffers=matrices)
-    threadpool_limits(1)
-    return task
+        return np.memmap(str(part.filename), np.uint8, "c", part.offset, part.shape)
+    # Off the network it may be read-only, for which numba would compile every kernel again.
+    return part.copy()

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -12,12 +13,11 @@ from functools import partial
 from importlib import import_module
 from typing import TypeVar
 
-import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from helpers.evaluation.checkpoints import Checkpoints
-from helpers.evaluation.parcels import pack, run_packed
+from helpers.evaluation.parcels import SHARED_BYTES, Parcel, pack, run_packed
 from helpers.progress import track
 
 Outcome = TypeVar("Outcome")
@@ -71,10 +71,16 @@ def _import_all(modules: list[str]) -> None:
 
 
 def _locally() -> Parallel:
-    # A backend serves one call at a time, and its copies share their workers. These share one
-    # file of a parcel, mapped copy-on-write.
+    # A backend serves one call at a time, and its copies share their workers. These share the
+    # files of a parcel, mapped copy-on-write.
     backend = copy(get_active_backend()[0])
-    return Parallel(effective_n_jobs(None), backend, "generator_unordered", mmap_mode="c")
+    return Parallel(
+        effective_n_jobs(None),
+        backend,
+        "generator_unordered",
+        max_nbytes=SHARED_BYTES,
+        mmap_mode="c",
+    )
 
 
 def _work(task: Callable[[int], Outcome], pending: deque[int]) -> Iterator[tuple[int, Outcome]]:
@@ -119,19 +125,19 @@ def _on_workers(
     task: Callable[[int], Outcome], pending: deque[int]
 ) -> Iterator[tuple[int, Outcome]]:
     global _workers_last_used
-    label, parcel = pack(partial(_run_one, task))
+    key, parcel = uuid.uuid4().hex, pack(partial(_run_one, task))
     if _on_cluster():
         # All repeats are queued at once, so that workers which join later find work.
         sent = _sent_to_cluster(parcel)
         parallel = Parallel(return_as="generator_unordered", pre_dispatch="all", batch_size=1)
     else:
         sent, parallel = parcel, _locally()
-    yield from parallel(delayed(run_packed)(label, sent, repeat) for repeat in pending)
+    yield from parallel(delayed(run_packed)(key, sent, repeat) for repeat in pending)
     _workers_last_used = time.monotonic()
 
 
-def _sent_to_cluster(parcel: np.ndarray) -> object:
+def _sent_to_cluster(parcel: Parcel) -> object:
     """Give the parcel to the scheduler. Scattered to the workers, it would be lost with them."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return get_active_backend()[0].client.submit(np.asarray, parcel, pure=False)
+        return get_active_backend()[0].client.submit(list, parcel, pure=False)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -32,7 +33,7 @@ def read_gmt(path: Path | str) -> pd.DataFrame:
                 name = f"{name} {description}".strip()
             if name in sets:
                 raise InputError(f"{path} has two sets named {name!r}. Rename or remove one.")
-            sets[name] = [gene for gene in dict.fromkeys(genes) if gene]
+            sets[name] = [sys.intern(gene) for gene in dict.fromkeys(genes) if gene]
     members = [(name, gene) for name, genes in sets.items() for gene in genes]
     if not members:
         raise InputError(f"{path} holds no gene set. Check that it is the right file.")

@@ -1,7 +1,7 @@
 """A recipe after fitting, and the reading of a cohort's measurements that it starts from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,8 @@ class Fitted:
     def output_for(self, patients: np.ndarray) -> Table:
         """The output for some of `self.patients`, in ascending order."""
         if len(patients) == len(self.patients):
-            return self.output
+            # A source's numbers are widened when read, and the copy must not last as it does.
+            return self.output if self.inputs else replace(self.output)
         return self.output.take(np.searchsorted(self.patients, patients))
 
     def parts(self) -> Iterator["Fitted"]:
@@ -89,7 +90,8 @@ def read_source(recipe: Recipe, cohort: Cohort) -> Fitted:
             frame = frame[list(source.columns)]
         patients = cohort.patients.get_indexer(frame.index)
         names = [f"{source.layer}:{name}" for name in frame.columns]
-        table = Table.of(np.ascontiguousarray(frame, dtype=float), names)
+        values = np.ascontiguousarray(frame)
+        table = Table.of(values.astype(float) if values.dtype == object else values, names)
     return Fitted(recipe, (), Learned(()), patients, table)
 
 

@@ -11,6 +11,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.special import logsumexp, softmax
 
+from helpers.models.table import column_blocks
+
 #: Candidates keep this many of the features that follow the residuals best, or all of them.
 SIZES = (1, 2, 4, 8, 16, 48, 128)
 #: The prior standard deviations of a candidate's whole score, in log odds or log hazard.
@@ -44,7 +46,8 @@ def search_layer(
     basis, singular, _ = np.linalg.svd(_standardised(clinical)[0], full_matrices=False)
     basis = basis[:, singular > 1e-8 * singular.max(initial=0)]
     shared = basis.T @ standard
-    standard -= basis @ shared
+    for span in column_blocks(*standard.shape):
+        standard[:, span] -= basis @ shared[:, span]
     candidates = _Candidates(standard, residuals, information)
 
     tests = [folds == fold for fold in range(folds.max() + 1)]

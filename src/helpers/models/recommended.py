@@ -145,10 +145,16 @@ def _search(
     folds = stratified_folds(outcome.strata, FOLDS, training.rng)
     return {
         name: search_layer(
-            training.table.values.take(columns, axis=1), clinical, residuals, information, folds
+            _columns(training.table.values, columns), clinical, residuals, information, folds
         )
         for name, columns in blocks.items()
     }
+
+
+def _columns(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Not copied if they lie side by side, as a layer's do."""
+    run = values[:, columns[0] : columns[-1] + 1]
+    return run if run.shape[1] == len(columns) else values.take(columns, axis=1)
 
 
 def _barely_penalised(values: np.ndarray, training: Training) -> tuple[Linear, bool]:

@@ -9,9 +9,7 @@ from helpers.errors import InputError
 from helpers.models.kernels.cox_screen import fit_each
 from helpers.models.kernels.design import CONSTANT
 from helpers.models.response import Response, feature_matrix, require_finite, survival_fields
-
-#: The ANOVA takes this many values at a time, which fit in the processor's cache.
-_BLOCK_SIZE = 60_000
+from helpers.models.table import column_blocks
 
 
 def cox_screen(X: ArrayLike, y: ArrayLike, ties: str = "efron") -> pd.DataFrame:
@@ -51,9 +49,7 @@ def anova_p_values(
         return np.ones(p)
     membership = (codes == np.arange(k)[:, None]).astype(float)
     origin, sums, squares = X[rows[0]], np.empty((k, p)), np.empty(p)
-    width = max(_BLOCK_SIZE // n, 64)
-    for first in range(0, p, width):
-        span = slice(first, first + width)
+    for span in column_blocks(n, p):
         block = X[rows, span]
         block -= origin[span]  # so that a large mean does not swamp the sums of squares
         sums[:, span], squares[span] = membership @ block, np.einsum("ij,ij->j", block, block)

@@ -1,10 +1,13 @@
 """The labelled array that passes from step to step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+
+#: This many values fit in the processor's cache.
+_BLOCK_SIZE = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +19,7 @@ class Table:
     categorical and holds positions in its levels. NaN is missing.
     """
 
+    #: May be of a narrower type than `values`, as counts and mutations are.
     base: np.ndarray
     names: np.ndarray
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -37,12 +41,24 @@ class Table:
     @cached_property
     def values(self) -> np.ndarray:
         """The numbers, in C order. Other steps may share them: never write to them."""
+        return self.gather().astype(float, copy=False)
+
+    def gather(self) -> np.ndarray:
+        """The `values`, in the type of the `base`."""
         base = np.asarray(self.base)
         if self.columns is None:
             return base if self.rows is None else base[self.rows]
         if self.rows is None:
             return base.take(self.columns, axis=1)
         return base[self.rows[:, None], self.columns]
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """The `values`, some columns at a time."""
+        for span in column_blocks(self.n_patients, self.n_features):
+            if self.columns is None:
+                yield Table(self.base[:, span], self.names[span], rows=self.rows).values
+            else:
+                yield self.select(np.arange(self.n_features)[span]).values
 
     def take(self, rows: np.ndarray) -> "Table":
         """The patients at the given positions."""
@@ -57,6 +73,12 @@ class Table:
     def holding(self, values: np.ndarray) -> "Table":
         """The same columns with other numbers."""
         return Table(values, self.names, self.levels)
+
+
+def column_blocks(n_rows: int, n_columns: int) -> list[slice]:
+    """Spans of columns to be worked on one at a time. There is always one."""
+    width = max(_BLOCK_SIZE // max(n_rows, 1), 64)
+    return [slice(first, first + width) for first in range(0, max(n_columns, 1), width)]
 
 
 def side_by_side(tables: Sequence[Table]) -> Table:

@@ -63,7 +63,7 @@ class Log:
     offset: float = 1.0
 
     def apply(self, table: Table) -> Table:
-        logged = table.values + self.offset
+        logged = np.add(table.gather(), self.offset, dtype=float)
         if (impossible := (logged <= 0).any(axis=0)).any():
             raise InputError(
                 f"{listing(table.names[impossible])} must be above {0 - self.offset:g} to be "

@@ -10,7 +10,6 @@ from typing import Any
 
 import nbformat
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 
@@ -105,6 +104,8 @@ def _card(run: Mapping[str, Any], metrics: Mapping[str, Any], cohort: str) -> di
 
 
 def _body(notebook: NotebookNode) -> str:
+    from nbconvert import HTMLExporter  # not held in memory while the notebook runs
+
     exporter = HTMLExporter(
         template_name="basic",
         exclude_input_prompt=True,

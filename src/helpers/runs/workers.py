@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 
@@ -27,6 +28,8 @@ def engage(jobs: int | None, scheduler: str | None) -> ExitStack:
     """
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
+        # loky replaces a worker that has grown by 300 MB, as one fit can make it. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         if scheduler:
             _connect(scheduler, stack)
             stack.enter_context(joblib.parallel_config(_dask_backend(), n_jobs=-1))

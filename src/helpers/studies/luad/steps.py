@@ -34,12 +34,19 @@ class ExpressionFilter(Step):
     kind: ClassVar[str] = "filtering"
 
     def fit(self, training: Training) -> Learned:
-        logged, share = training.table.values, training.table.n_patients / FULL_COHORT
-        variable = np.flatnonzero(logged.std(axis=0, ddof=1) * np.log(2) > self.log_sd)
-        logged = logged.take(variable, axis=1)
+        passes = [self._passes(logged) for logged in training.table.blocks()]
+        return Learned((Select(np.flatnonzero(np.concatenate(passes))),))
+
+    def _passes(self, logged: np.ndarray) -> np.ndarray:
+        share, passes = (
+            len(logged) / FULL_COHORT,
+            logged.std(axis=0, ddof=1) * np.log(2) > self.log_sd,
+        )
+        logged = logged.compress(passes, axis=1)
         detected = np.count_nonzero(logged, axis=0) >= self.detected_in * share
         abundant = np.exp2(logged).sum(axis=0) - len(logged) > self.fpkm_sum * share
-        return Learned((Select(variable[detected & abundant]),))
+        passes[passes] = detected & abundant
+        return passes
 
     def could_pass(self, fpkm: np.ndarray, n_training: float) -> np.ndarray:
         """Marks the genes that could pass on some `n_training` or more of these patients."""
