@@ -1,6 +1,6 @@
 """How often 95% intervals cover the truth, and how often tests reject on noise.
 
-    python benchmarks/interval_coverage.py [--draws 300]
+    python benchmarks/interval_coverage.py [--draws 300] [--outcomes binary survival classes]
 
 Each draw is a simulated cohort and 1,000 further patients. A resampled interval claims to cover
 the method's mean performance over cohorts: that is estimated by fitting on as many patients as a
@@ -11,6 +11,7 @@ set claims to cover its own model, which is scored on the further patients that 
 import argparse
 import os
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -27,14 +28,17 @@ from helpers.progress import PROGRESS_VARIABLE
 DESIGNS = {
     "binary": (120, 108, KFold(folds=10, repeats=2)),
     "survival": (300, 210, Holdout(repeats=30)),
+    "classes": (200, 160, KFold(folds=5, repeats=2)),
 }
 SIGNALS = ("none at all", "absent", "modules")
 N_FURTHER, N_VALIDATION, N_FEATURES, HORIZON = 1_000, 100, 200, 730.0
+#: The intervals were designed on the draws of seed 2.
+SEED = 3
 
 
 def one_draw(kind: str, signal: str, draw: int) -> list[dict[str, object]]:
     n, n_trained, splitter = DESIGNS[kind]
-    rng = np.random.default_rng([2, draw])
+    rng = np.random.default_rng([SEED, draw])
     planted = "absent" if signal == "none at all" else signal
     everyone = scenarios.simulate(rng, kind, planted, n + N_FURTHER, N_FEATURES)
     if signal == "none at all":
@@ -82,9 +86,10 @@ def coverage(rows: pd.DataFrame) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=300)
-    draws = range(parser.parse_args().draws)
+    parser.add_argument("--outcomes", nargs="+", choices=DESIGNS, default=DESIGNS)
+    options = parser.parse_args()
     os.environ[PROGRESS_VARIABLE] = "off"
-    tasks = [(kind, signal, draw) for kind in DESIGNS for signal in SIGNALS for draw in draws]
+    tasks = product(options.outcomes, SIGNALS, range(options.draws))
     ran = Parallel(n_jobs=-1)(delayed(one_draw)(*task) for task in tasks)
     rows = pd.DataFrame(row for rows in ran for row in rows)
     by = ["measure", "outcome", "signal"]
@@ -94,11 +99,11 @@ def main() -> None:
     )
     print("Coverage of 95% intervals\n", covered.unstack([1, 2]).round(3).to_string())
 
-    no_effect = rows["measure"].str.endswith("metric") * 0.5
+    no_effect = (rows["measure"].str.endswith("metric") & (rows["outcome"] != "classes")) * 0.5
     null = (rows["signal"] == "none at all") & rows["measure"].str.endswith(("metric", "gain"))
     null |= (rows["signal"] != "modules") & rows["measure"].str.endswith("added value")
     null |= rows["measure"] == "proportional hazards"
-    rejected = rows.assign(rejected=(rows["low"] > no_effect) | (rows["p"] < 0.05))[null]
+    rejected = rows.assign(rejected=(rows["low"] > no_effect) | (rows.get("p", 1) < 0.05))[null]
     rates = rejected.groupby(by, sort=False)["rejected"].mean()
     print("\nFalse positives\n", rates.unstack([1, 2]).round(3).to_string())
 

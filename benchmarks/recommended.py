@@ -11,6 +11,7 @@ import argparse
 import numpy as np
 import pandas as pd
 import scenarios
+from informed import informed_score
 from joblib import Parallel, delayed
 
 from helpers.evaluation.metrics import measure
@@ -30,7 +31,9 @@ def one_draw(kind: str, n: int, signal: str, draw: int) -> dict[str, object]:
     outputs = {
         name: fit(model, cohort, seed=draw, train=np.arange(n)).output.values
         for name, model in {"clinical": clinical, "paper": paper, "recommended": ours}.items()
-    } | {"true": cohort.truth["score"][:, None]}
+    }
+    outputs["informed"] = informed_score(cohort, signal, n)[:, None]
+    outputs["true"] = cohort.truth["score"][:, None]
     tested = cohort.outcome.take(np.arange(n, n + N_TESTED))
     metrics = {name: measure(tested, output[n:]) for name, output in outputs.items()}
     return {"outcome": kind, "patients": n, "signal": signal} | metrics
@@ -47,9 +50,9 @@ def main() -> None:
     means = groups.mean().assign(SE=groups["lead over clinical"].sem())
     print(means.round(3).to_string())
     informative = means.drop("absent", level="signal").mean()
-    closed = informative["recommended"] - informative["paper"]
-    gap = informative["true"] - informative["paper"]
-    print(f"\nWith a signal, {closed / gap:.0%} of the mean gap from paper to truth is closed.")
+    closed = (informative - informative["paper"]) / (informative["true"] - informative["paper"])
+    print("\nWith a signal, this share of the mean gap from paper to truth is closed:")
+    print(closed[["recommended", "informed"]].map("{:.0%}".format).to_string())
 
 
 if __name__ == "__main__":

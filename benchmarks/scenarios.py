@@ -6,8 +6,9 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
-from helpers.cohorts.outcomes import Binary, Survival
+from helpers.cohorts.outcomes import Binary, Classes, Survival
 from helpers.cohorts.simulation import correlated_features, draw_times, feature_names, patient_ids
+from helpers.models.multinomial_step import Multinomial
 from helpers.models.recipe import Recipe, clinical, join, layer
 from helpers.models.steps import AnovaScreen, CoxScreen, ElasticNet
 
@@ -23,12 +24,13 @@ CLINICAL_EFFECTS = np.array([0.5, 0.3, 0.2, 0, 0, 0, 0, 0])
 CLINICAL = clinical(*(f"c{i}" for i in range(len(CLINICAL_EFFECTS))))
 LAYERS = ("first", "second")
 N_MODULES = 40
+CLASS_SHARES = (0.55, 0.25, 0.14, 0.06)
 
 
 def simulate(
     rng: np.random.Generator, kind: str, signal: str, n_patients: int, n_features: int
 ) -> Cohort:
-    """`kind` is "binary" or "survival"; about half of the patients have the event."""
+    """`kind` is "binary" or "survival", in which about half have the event, or "classes"."""
     factors = rng.standard_normal((2, n_patients, N_MODULES))
     variables = rng.standard_normal((n_patients, len(CLINICAL_EFFECTS)))
     if signal == "correlated":
@@ -45,6 +47,10 @@ def simulate(
     score = variables @ CLINICAL_EFFECTS + molecular
     if kind == "binary":
         outcome = Binary(score + rng.logistic(size=n_patients) > 0)
+    elif kind == "classes":
+        liability = 3 * score + rng.logistic(size=n_patients)
+        codes = np.searchsorted(np.quantile(liability, np.cumsum(CLASS_SHARES)[:-1]), liability)
+        outcome = Classes(codes, tuple("ABCD"))
     else:
         times, ends = draw_times(rng, score, 1000), rng.uniform(0, 2400, n_patients)
         outcome = Survival(np.minimum(times, ends), times < ends)
@@ -65,8 +71,11 @@ def simulate(
 
 
 def papers_models(kind: str) -> tuple[Recipe, Recipe]:
-    """Screen then lasso, and the clinical lasso, as in the HGSC (binary) and LUAD studies."""
-    screen = AnovaScreen(0.05) if kind == "binary" else CoxScreen(3e-4)
-    lasso = ElasticNet(folds=10 if kind == "binary" else 3)
+    """Screen then fit, and the clinical fit, as in the HGSC, LUAD and IHC studies."""
+    screen, fitting = {
+        "binary": (AnovaScreen(0.05), ElasticNet(folds=10)),
+        "survival": (CoxScreen(3e-4), ElasticNet(folds=3)),
+        "classes": (AnovaScreen(0.01), Multinomial()),
+    }[kind]
     screened = (layer(name).then(screen) for name in LAYERS)
-    return join(CLINICAL, *screened).then(lasso), CLINICAL.then(lasso)
+    return join(CLINICAL, *screened).then(fitting), CLINICAL.then(fitting)
