@@ -312,3 +312,28 @@ def test_row_numbers_are_no_predictor_and_any_unique_id_serves(from_table):
     columns = {"Unnamed: 0": [1, 2], "Deidentified.ID": ["07", "08"], "age": [50, 60], "y": [0, 1]}
     cohort = from_table(columns, outcome="y")
     assert cohort.clinical.to_dict() == {"age": {"07": 50, "08": 60}}
+
+
+def samples_of_patients(header, names, each=2):
+    event = np.random.default_rng(0).integers(0, 2, len(names))
+    rows = {"sample_id": range(each * len(names)), header: np.repeat(names, each)}
+    return rows | {"y": np.repeat(event, each)}
+
+
+@pytest.mark.parametrize("each", [2, 4])
+@pytest.mark.parametrize("names", [[f"P{i}" for i in range(40)], range(1, 41)])
+@pytest.mark.parametrize("header", ["Case", "Patient No.", "Patient #", "patient_name", "who"])
+def test_several_samples_a_patient_are_refused(from_table, header, names, each):
+    table = samples_of_patients(header, names, each)
+    for options in ({}, {"id": "sample_id"}, {"id": "sample_id", "drop": [header]}):
+        with pytest.raises(InputError, match="several rows"):
+            from_table(table, outcome="y", **options)
+    assert from_table(table, outcome="y", id="sample_id", allow=[header]).n_patients == 40 * each
+
+
+def test_repeats_with_unlike_outcomes_are_refused_only_under_a_patients_header(from_table):
+    pairs = {"sample_id": range(80), "y": [0, 1] * 40}
+    names = np.repeat([f"P{i}" for i in range(40)], 2)
+    assert from_table(pairs | {"matched_pair": names}, outcome="y").n_patients == 80
+    with pytest.raises(InputError, match="'patient_id' repeats"):
+        from_table(pairs | {"patient_id": names}, outcome="y", id="sample_id")

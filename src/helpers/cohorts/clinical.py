@@ -88,6 +88,8 @@ class Clinical:
     design: dict[str, str]
     allowed: tuple[str, ...]
     notes: list[str]
+    #: The headers of the columns that the user gave a part or allowed.
+    explained: list[str]
 
 
 def tidy_clinical(
@@ -98,7 +100,7 @@ def tidy_clinical(
     outcome_columns: Collection[str],
 ) -> Clinical:
     """Numbers become floats and text becomes categories, unless the cohort file says otherwise."""
-    source = section.clinical.file
+    source, headers = section.clinical.file, table.columns
     named = {key: name for key in ("batch", "site", "date") if (name := getattr(section, key))}
     design = {key: column for key, name in named.items() if (column := words.find(name, key))}
     design = {key: words.roles[key] for key in _ALSO_ROLES if key in words.roles} | design
@@ -146,6 +148,7 @@ def tidy_clinical(
         {key: first_role.get(column, column) for key, column in design.items()},
         tuple(first_role.get(column, column) for column in allowed),
         notes,
+        list(headers.intersection([*wanted, *allowed])),
     )
 
 

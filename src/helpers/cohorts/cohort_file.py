@@ -17,6 +17,7 @@ from helpers.cohorts.layer_files import read_layer
 from helpers.cohorts.outcome_columns import in_terms_of, read_outcome
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.cohorts.patients import Patients, read_patients
+from helpers.cohorts.repeated_patients import check_one_row_each
 from helpers.cohorts.schema import (
     ClinicalSection,
     CohortSection,
@@ -125,8 +126,11 @@ def _build(
     if not kept.any():
         reasons = "; ".join(f"{reason} ({count:,})" for reason, count in flow.exclusions)
         raise InputError(f"No patient of {source} is left: {reasons}.")
-    table = table[kept]
+    table, outcome = table[kept], read.outcome.take(kept)
     clinical = tidy_clinical(table, section, words, outcome_columns=read.columns)
+    # Dropped columns count too: leaving out the patients' names does not part their samples.
+    explained = [*read.columns, *clinical.explained]
+    check_one_row_each(table.drop(columns=explained), outcome, source)
     layers, notes = {}, [*patients.notes, *read.notes, *clinical.notes]
     for layer, own in section.layers.items():
         with _blaming(f"layer {layer!r}"):
@@ -136,7 +140,7 @@ def _build(
         name=name,
         kind="own",
         source=section.source or f"Your own patients, read from {Path(source).name}.",
-        outcome=read.outcome.take(kept),
+        outcome=outcome,
         clinical=clinical.table,
         flow=flow,
         layers=layers,

@@ -17,12 +17,11 @@ from helpers.formats import tcga
 from helpers.formats.cells import TOTAL, as_text, find_column, fold
 from helpers.formats.files import MAX_PATIENTS, check_limit
 from helpers.formats.geo import read_geo_samples
-from helpers.formats.tables import ID_HEADER, read_table
+from helpers.formats.tables import ID_HEADER, PATIENT_HEADERS, read_table
 
 #: Headers taken for the patient's id when none is named, the surest first.
 _ID_HEADERS = (
-    r"(bcr.?)?(patient|subject|subj|usubj|participant|donor|case|pat|pt).?(id|barcode|code|no|num|number)",
-    r"patient|subject|participant|mrn|pid",
+    *PATIENT_HEADERS,
     r"(record|study)?.?id|barcode",
     r"sample.?(id|barcode)?|geo_accession",
 )

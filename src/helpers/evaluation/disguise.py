@@ -9,6 +9,7 @@ from scipy.stats import hypergeom, rankdata
 
 from helpers.cohorts.outcomes import Binary, Classes, Outcome, Survival
 from helpers.evaluation.metrics import auc, confusion_counts, kappa
+from helpers.formats.cells import holds_dates
 from helpers.models.residuals import residuals_of
 from helpers.models.screening import anova_p_values
 
@@ -32,7 +33,6 @@ _PERHAPS_LATER = re.compile(
     r"\b(\w*time|days|months|event|outcome|respon(se|der)|recist|after|maintenance|efs|"
     r"(os|[pdr]fs) \d|tumou?r status)\b|^status$"
 )
-_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
 _EARLIER = re.compile(r"\b(prior|previous|history|score|risk|5 fu)\b")
 _PERHAPS_EARLIER = re.compile(r"\b(age|baseline|since|birth|protime|prothrombin)\b")
 
@@ -77,14 +77,12 @@ def gives_away(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | N
 def is_identifier(column: pd.Series) -> bool:
     """Text that differs for most patients (an id, a date, a remark), or a running number."""
     known = column.dropna()
-    if column.dtype.kind == "M":
+    if holds_dates(column):
         return True
     if pd.api.types.is_numeric_dtype(column):
         steps = np.diff(known.to_numpy(float))
         # Excluded patients leave gaps in the numbering.
         return len(steps) >= 10 and bool((steps > 0).all()) and np.median(steps) == 1
-    if len(known) and all(map(_DATE.fullmatch, map(str, known.unique()))):
-        return True
     return known.nunique() > max(len(known) // 2, 10) or known.nunique() > 100
 
 

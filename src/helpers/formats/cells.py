@@ -24,6 +24,7 @@ YES_NO = {
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
 _NUMBER_WITH_TRIMMINGS = r"[<>≤≥~=$€£(−-]* ?\d[\d.,' ]*\)? ?[^\d]{0,8}"
 # "<50" and ">=50" are two levels; dozens of different values such as "12%" are measurements.
 _MOST_LEVELS = 10
@@ -81,6 +82,13 @@ def is_mostly_numbers(column: pd.Series) -> bool:
     if trimmed:
         numeric |= values.str.fullmatch(_NUMBER_WITH_TRIMMINGS)
     return bool(2 * counts[numeric].sum() > counts.sum() or numeric.sum() > _MOST_LEVELS)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column is of dates, or of text that looks like them in any format."""
+    if pd.api.types.is_numeric_dtype(column) or column.isna().all():
+        return False
+    return column.dtype.kind == "M" or all(map(_DATE.fullmatch, map(str, column.dropna().unique())))
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -36,6 +36,12 @@ ID_HEADER = re.compile(
     r"(?i:(.*[ _.-])?(id|barcode|uuid|mrn)|(patient|sample|subject|case|record|usubj)(id)?)"
     r"|.*[a-z]I[Dd]"
 )
+#: Headers that mean a patient's id and never a sample's, in any letter case, the surest first.
+PATIENT_HEADERS = (
+    r"(bcr.?)?(patient|subject|subj|usubj|participant|donor|case|pat|pt)"
+    r"[ _.-]*(id|identifier|barcode|code|no|nr|num|number|#)\.?",
+    r"patient|subject|participant|mrn|pid",
+)
 
 # A sheet is unpacked whole, at many times the size of its XML.
 MAX_WORKBOOK_BYTES = MAX_FILE_BYTES // 10
