@@ -43,6 +43,8 @@ class Cohort:
     allowed: tuple[str, ...] = ()
     #: The rules applied in reading, such as which of a patient's samples was taken.
     notes: tuple[str, ...] = ()
+    #: Of a validation cohort: whether it was read by itself, and so may code a column otherwise.
+    is_read_apart: bool = False
     #: What a simulation planted.
     truth: Mapping[str, Any] = field(default_factory=dict)
     #: Only the paper's own patients can confirm or refute its results.

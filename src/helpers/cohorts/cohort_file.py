@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.clinical import Vocabulary, tidy_clinical
+from helpers.cohorts.coding import rare_levels
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.columns import gather
 from helpers.cohorts.layer_files import read_layer
@@ -186,7 +187,8 @@ def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
         levels = [level for key, level in (known | seen | known).items() if key in seen]
         clinical[name] = gather(column, dict.fromkeys(levels, ()))
     outcome = in_terms_of(cohort.outcome, development.outcome, "It")
-    return replace(cohort, clinical=clinical, outcome=outcome)
+    cohort = replace(cohort, clinical=clinical, outcome=outcome, is_read_apart=True)
+    return replace(cohort, notes=(*cohort.notes, *rare_levels(development, cohort)))
 
 
 @contextmanager

@@ -36,8 +36,8 @@ def evaluate(
     depend only on the cohort, the splitter and the seed, so separate evaluations pair up too.
     """
     splitter = splitter.suited_to(cohort.outcome)
-    patients = splitter.patients(cohort)
     recipes = {key: arm.recipe for key, arm in arms.items()}
+    patients = splitter.patients(cohort, (n for r in recipes.values() for n in r.variables))
     fitter = _fitter(cohort, patients, recipes.values(), seed)
     plan = _Plan(fitter, splitter, dict(arms), recipes)
     repeats = run_repeats(plan, len(plan.tasks), description)
@@ -53,7 +53,7 @@ def refit(
 ) -> tuple[Fitted, Split]:
     """The very model that `evaluate` fitted on one split, with positions in `splitter.patients`."""
     splitter = splitter.suited_to(cohort.outcome)
-    fitter = _fitter(cohort, splitter.patients(cohort), [arm.recipe], seed)
+    fitter = _fitter(cohort, splitter.patients(cohort, arm.recipe.variables), [arm.recipe], seed)
     fitter, splits = _drawn(fitter, splitter, repeat, permuted=arm.permuted)
     return list(fitter.for_splits(splits, repeat))[fold].fit(arm.recipe), splits[fold]
 

@@ -1,12 +1,14 @@
 """Ways to divide patients into those who are learned from and those who are scored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
+from helpers.cohorts.coding import coded_alike
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Outcome
 from helpers.errors import InputError
@@ -33,8 +35,8 @@ class Splitter(ABC):
         """This splitter, or the nearest that the outcome has enough events for."""
         return self
 
-    def patients(self, cohort: Cohort) -> Cohort:
-        """All who take part, the development patients first."""
+    def patients(self, cohort: Cohort, predictors: Iterable[str] = ()) -> Cohort:
+        """All who take part, the development patients first, fit for these clinical columns."""
         return cohort
 
     @abstractmethod
@@ -72,7 +74,7 @@ class Chronological(Splitter):
     def description(self) -> str:
         return f"the latest {self.test_share:.0%} of patients by {self.column}"
 
-    def patients(self, cohort: Cohort) -> Cohort:
+    def patients(self, cohort: Cohort, predictors: Iterable[str] = ()) -> Cohort:
         return cohort.exclude(cohort.column(self.column).isna(), f"No {self.column}")
 
     def draw(
@@ -98,8 +100,8 @@ class External(Splitter):
     def description(self) -> str:
         return f"external validation on {self.name}"
 
-    def patients(self, cohort: Cohort) -> Cohort:
-        return cohort.pooled_with(self.name)
+    def patients(self, cohort: Cohort, predictors: Iterable[str] = ()) -> Cohort:
+        return coded_alike(cohort, self.name, predictors).pooled_with(self.name)
 
     def draw(
         self, clinical: pd.DataFrame, outcome: Outcome, n_development: int, rng: np.random.Generator

@@ -175,6 +175,13 @@ class Recipe:
         return [part.step for part in dict.fromkeys(self.parts()) if isinstance(part.step, Step)]
 
     @property
+    def variables(self) -> tuple[str, ...]:
+        """The columns of the clinical table that it reads."""
+        sources = (part.step for part in self.parts() if isinstance(part.step, Source))
+        names = (name for s in sources if s.layer is None for name in s.columns or ())
+        return tuple(dict.fromkeys(names))
+
+    @property
     def leaks(self) -> tuple[str, ...]:
         """The kinds of step that the paper let see more than the training set."""
         return tuple(dict.fromkeys(step.kind for step in self.steps() if step.leaks))

@@ -14,10 +14,10 @@ NAMED = 40
 
 def predictors_text(model: Recipe) -> str:
     sources = dict.fromkeys(part.step for part in model.parts() if isinstance(part.step, Source))
-    columns = dict.fromkeys(name for s in sources if s.layer is None for name in s.columns or ())
+    columns = model.variables
     layers = dict.fromkeys(source.layer for source in sources if source.layer)
     rest = f" and {len(columns) - NAMED:,} more" if len(columns) > NAMED else ""
-    parts = [f"the variables {', '.join(list(columns)[:NAMED])}{rest}"] if columns else []
+    parts = [f"the variables {', '.join(columns[:NAMED])}{rest}"] if columns else []
     return " and ".join(parts + [f"the layer {name}" for name in layers])
 
 

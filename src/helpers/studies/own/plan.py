@@ -79,14 +79,6 @@ class Plan:
         """The plan without what a validation cohort has not measured."""
         other = self.cohort.validation[name]
         recorded = set(other.clinical.columns[other.clinical.notna().any()])
-        numbers, theirs = (
-            set(c.clinical.select_dtypes(["number", "bool"])) for c in (self.cohort, other)
-        )
-        if unlike := sorted(recorded & {*self.variables, *self.markers} & (numbers ^ theirs)):
-            raise InputError(
-                f"{listing(unlike)} holds numbers in one of {self.cohort.name} and {other.name}, "
-                "and categories in the other. Code it alike, or give its `levels`."
-            )
         return replace(
             self,
             variables=tuple(column for column in self.variables if column in recorded),
