@@ -8,6 +8,7 @@ import pytest
 from helpers.cli import main
 from helpers.cohorts.cohort_file import cohort_from_table
 from helpers.errors import InputError
+from helpers.evaluation.checks import BATCH, check_cohort
 from helpers.evaluation.describe import table_one
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.splits import KFold
@@ -15,7 +16,7 @@ from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.recommended import MARKERS, ClinicalFirst
 from helpers.studies.own import STUDY
-from helpers.studies.own.plan import Plan
+from helpers.studies.own.plan import Plan, candidates
 
 N = 160
 
@@ -45,7 +46,7 @@ def test_a_few_columns_are_all_clinical_and_many_are_markers(tmp_path):
 def test_ids_dates_batches_and_constants_are_no_predictors(tmp_path):
     table = patients(2).assign(
         serial=range(N),
-        seen=np.resize(pd.date_range("2020-01-01", periods=8).astype(str), N),
+        seen=pd.date_range("2020-01-01", periods=N).astype(str),
         Plate=np.arange(N) % 4,
         country="UK",
     )
@@ -121,3 +122,25 @@ def test_from_a_table_to_a_scored_patient(tmp_path, capfd):
     scored = pd.read_csv(io.StringIO(capfd.readouterr().out), dtype={"id": str})
     assert scored["id"].tolist() == table["id"].tolist()
     assert np.corrcoef(scored["score"], table["<b>$m0$"])[0, 1] > 0.7
+
+
+def checked(plan):
+    return check_cohort(plan.cohort, candidates(plan.cohort))
+
+
+@pytest.mark.parametrize("header", ["run_date", "day"])
+def test_a_date_for_each_outcome_stops_the_run(tmp_path, header):
+    table = patients(2)
+    table[header] = table["response"].map({"yes": "04/03/2021", "no": "01/07/2022"})
+    with pytest.raises(InputError, match=header):
+        checked(plan_of(table, tmp_path)).require_clean()
+
+
+def with_drifting_dates(table):
+    days = np.random.default_rng(1).integers(0, 400, N) + 200 * (table["response"] == "yes")
+    return table.assign(run_date=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))
+
+
+def test_a_laboratorys_dates_are_checked_though_few_patients_share_one(tmp_path):
+    plan = plan_of(with_drifting_dates(patients(2)), tmp_path)
+    assert checked(plan).subjects(BATCH) == ["run_date"]

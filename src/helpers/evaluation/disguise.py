@@ -21,6 +21,8 @@ TIME_CORRELATION, EQUAL_TIMES = 0.9, 0.3
 EVENTS_MARKED, PURITY = 0.3, 0.98
 #: Chance must be less likely than this to match the outcome so well, over all the columns tried.
 CHANCE = 1e-3
+#: A date marks a batch if it is typically that of this many patients.
+SHARING = 3
 
 _LATER = re.compile(
     r"\b(([pdr]fs|dss|dmfs|[pd]fi|os|efs)(days|months|years|time|status|event)|"
@@ -86,10 +88,18 @@ def is_identifier(column: pd.Series) -> bool:
     return known.nunique() > max(len(known) // 2, 10) or known.nunique() > 100
 
 
+def is_shared_date(column: pd.Series) -> bool:
+    """Dates that mark batches of patients, as the day of an assay does."""
+    if not holds_dates(column) or sounds_later(column.name):
+        return False
+    counts = column.value_counts()
+    return bool(counts[counts > 0].median() >= SHARING)
+
+
 def as_labels(column: pd.Series) -> pd.Series:
     """A column's values as text. Of an identifier, what is left without its numbers."""
     text = column.astype(str)
-    if pd.api.types.is_numeric_dtype(column) or not is_identifier(column):
+    if pd.api.types.is_numeric_dtype(column) or not is_identifier(column) or is_shared_date(column):
         return text
     return text.str.replace(r"\d+", "", regex=True)
 

@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.columns import as_dates
 from helpers.cohorts.outcomes import Binary, Classes
+from helpers.cohorts.schema import ISO_DATES
 from helpers.errors import InputError, listing
 from helpers.evaluation.checks import TIED, constant_columns
-from helpers.evaluation.disguise import association_p, header_words, is_identifier
+from helpers.evaluation.disguise import association_p, header_words, is_identifier, is_shared_date
 from helpers.evaluation.protocols import Arm
-from helpers.formats.cells import as_levels, find_column
+from helpers.formats.cells import as_levels, find_column, holds_dates
 from helpers.models.recipe import Recipe, Sees, clinical, join
 from helpers.models.recommended import prepared, recommended
 from helpers.models.steps import Impute, Standardise, TakeLog
@@ -33,6 +35,9 @@ _DESIGN = {
     "site": r"site (id|no|num|number|code)|"
     rf"(cent(re|er)|hospital|inst(itution)?|(study|source) site|cohort|data ?set){_NUMBERED}",
 }
+_LABORATORY = re.compile(
+    r"\b(run|batch|plate|assay|scan|array|hyb\w*|seq\w*|process\w*|extract\w*|prep\w*|lab|analys\w*)\b"
+)
 _USUALLY_CLINICAL = re.compile(
     r"\b(age|sex|gender|male|female|[tnm]?stage|t?grade|figo|gleason|t?size|p?nodes|[cp] ?[tnm]$|"
     r"ecog|karno\w*|bmi|weight|height|smok\w*|pack years|meno\w*|treatment|arm|residual)\b"
@@ -189,14 +194,33 @@ def _with_every_layer(cohort: Cohort) -> Cohort:
 
 
 def _with_design(cohort: Cohort, predictors: Sequence[str]) -> Cohort:
-    """A column headed like a batch or a centre is one, unless the user says otherwise."""
+    """A column headed like a batch or a centre is one, unless the user says otherwise.
+
+    So are the dates of the laboratory's work, and those that groups of patients share.
+    """
     design, table = dict(cohort.design), cohort.clinical.copy(deep=False)
     for key, pattern in _DESIGN.items():
         for name in [n for n in table if re.fullmatch(pattern, header_words(n))]:
             if name not in {*predictors, *design.values()}:
                 design[name if key in design else key] = name
                 table[name] = as_levels(table[name])
+    for name in table.select_dtypes(exclude="number").columns.difference([*design.values()]):
+        if (dates := _batch_dates(table[name])) is not None:
+            design[name if "date" in design else "date"] = name
+            table[name] = dates
     return replace(cohort, design=design, clinical=table)
+
+
+def _batch_dates(column: pd.Series) -> pd.Series | None:
+    """Shared dates as levels; a laboratory's other dates in order of time, if that is plain."""
+    if is_shared_date(column):
+        return as_levels(column.astype(str).where(column.notna()))
+    if not (_LABORATORY.search(header_words(column.name)) and holds_dates(column)):
+        return None
+    try:
+        return as_dates(column, ISO_DATES, "")
+    except InputError:
+        return as_levels(column)
 
 
 def _identifiers(table: pd.DataFrame) -> list[str]:
