@@ -1,5 +1,6 @@
 import io
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from helpers.evaluation.splits import KFold
 from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.recommended import MARKERS, ClinicalFirst
+from helpers.runs.own import beyond_batch
 from helpers.studies.own import STUDY
 from helpers.studies.own.plan import Plan, candidates
 
@@ -144,3 +146,12 @@ def with_drifting_dates(table):
 def test_a_laboratorys_dates_are_checked_though_few_patients_share_one(tmp_path):
     plan = plan_of(with_drifting_dates(patients(2)), tmp_path)
     assert checked(plan).subjects(BATCH) == ["run_date"]
+
+
+def test_a_date_tied_to_the_outcome_reaches_the_conclusion(tmp_path):
+    plan = plan_of(with_drifting_dates(patients(2)), tmp_path)
+    result = evaluate(plan.cohort, plan.arms(), KFold(folds=5, repeats=1), seed=1)["leak_free"]
+    metrics = {}
+    run = SimpleNamespace(parameters=SimpleNamespace(seed=1), record=metrics.update)
+    assert "is tied to the outcome" in beyond_batch(run, plan, checked(plan), result)
+    assert metrics["batch_only.auc"] > 0.7

@@ -1,5 +1,7 @@
 """The parts of a user's report that depend on the kind of outcome and on the checks."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from helpers.cohorts.outcomes import Binary, Classes
@@ -40,9 +42,14 @@ def show_predictions(run: Run, result: Result) -> None:
 
 def beyond_batch(run: Run, plan: Plan, checks: Checks, result: Result) -> str:
     """Where a batch is tied to the outcome, what the model adds to knowing the batch."""
-    tied = [name for name in checks.subjects(BATCH) if plan.cohort.column(name).dtype.kind != "M"]
+    tied = checks.subjects(BATCH)
     if not tied:
         return ""
+    # A date enters a model as it was tested: by its rank.
+    table = plan.cohort.clinical.copy(deep=False)
+    for name in table[tied].select_dtypes("datetime"):
+        table[name] = table[name].rank()
+    plan = replace(plan, cohort=replace(plan.cohort, clinical=table))
     arms = {
         "batch_only": Plan(plan.cohort, tuple(tied), (), ()).arms()["leak_free"],
         "with_batch": plan.knowing(tied).arms()["leak_free"],
