@@ -155,3 +155,9 @@ def test_a_date_tied_to_the_outcome_reaches_the_conclusion(tmp_path):
     run = SimpleNamespace(parameters=SimpleNamespace(seed=1), record=metrics.update)
     assert "is tied to the outcome" in beyond_batch(run, plan, checked(plan), result)
     assert metrics["batch_only.auc"] > 0.7
+
+
+def test_a_running_number_is_no_predictor_in_any_order_of_the_rows(tmp_path):
+    table = patients(2).assign(**{"No.": 3 * np.arange(N), "entry": 500 + np.arange(N)})
+    table["platelets"] = 100 + 3 * np.random.default_rng(0).permutation(N)
+    assert plan_of(table.sort_values("age"), tmp_path).identifiers == ("No.", "entry")

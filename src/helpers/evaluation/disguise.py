@@ -35,6 +35,7 @@ _PERHAPS_LATER = re.compile(
     r"\b(\w*time|days|months|event|outcome|respon(se|der)|recist|after|maintenance|efs|"
     r"(os|[pdr]fs) \d|tumou?r status)\b|^status$"
 )
+_NUMBERING = re.compile(r"((serial|record|row|study|lab|sample) )?(no|nr|num|number)|serial|row|")
 _EARLIER = re.compile(r"\b(prior|previous|history|score|risk|5 fu)\b")
 _PERHAPS_EARLIER = re.compile(r"\b(age|baseline|since|birth|protime|prothrombin)\b")
 
@@ -82,10 +83,24 @@ def is_identifier(column: pd.Series) -> bool:
     if holds_dates(column):
         return True
     if pd.api.types.is_numeric_dtype(column):
-        steps = np.diff(known.to_numpy(float))
-        # Excluded patients leave gaps in the numbering.
-        return len(steps) >= 10 and bool((steps > 0).all()) and np.median(steps) == 1
+        return _is_running_number(known)
     return known.nunique() > max(len(known) // 2, 10) or known.nunique() > 100
+
+
+def _is_running_number(column: pd.Series) -> bool:
+    """Excluded patients leave gaps in the numbering, and sorting the table takes its order away."""
+    values = column.to_numpy(float)
+    steps = np.diff(np.sort(values))
+    if len(steps) < 10 or steps.min() < 1:
+        return False
+    if (np.diff(values) > 0).all() and np.median(steps) == 1:
+        return True
+    if (values % 1).any():
+        return False
+    if _NUMBERING.fullmatch(header_words(column.name)):
+        return bool(np.median(steps) <= 5)
+    # A dozen ages may well be all different and close together. Twenty are not.
+    return len(values) >= 20 and bool(steps.mean() <= 1.5)
 
 
 def is_shared_date(column: pd.Series) -> bool:

@@ -225,8 +225,9 @@ def _batch_dates(column: pd.Series) -> pd.Series | None:
 
 def _identifiers(table: pd.DataFrame) -> list[str]:
     numbers = table.select_dtypes("number")
-    falls = (np.diff(numbers.to_numpy(dtype=float), axis=0) < 0).any(axis=0)
-    rest = table.drop(columns=numbers.columns[falls])
+    # No running number has two values closer than 1, which rules out most of a wide table at once.
+    crowded = (np.diff(np.sort(numbers.to_numpy(dtype=float), axis=0), axis=0) < 1).any(axis=0)
+    rest = table.drop(columns=numbers.columns[crowded])
     return [n for n, column in rest.items() if is_identifier(column)]
 
 
