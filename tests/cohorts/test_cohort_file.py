@@ -337,3 +337,18 @@ def test_repeats_with_unlike_outcomes_are_refused_only_under_a_patients_header(f
     assert from_table(pairs | {"matched_pair": names}, outcome="y").n_patients == 80
     with pytest.raises(InputError, match="'patient_id' repeats"):
         from_table(pairs | {"patient_id": names}, outcome="y", id="sample_id")
+
+
+@pytest.mark.parametrize("header", ["progression_free", "DiseaseFree", "event_free", "survival"])
+@pytest.mark.parametrize("values", [["yes", "no", "no"], [1, 0, 0]])
+def test_being_free_of_the_event_is_not_taken_for_it(from_table, header, values):
+    table = {"t": [1, 2, 3], header: values}
+    with pytest.raises(InputError, match="not plain which is the event"):
+        from_table(table, time="t", event=header)
+    assert from_table(table, time="t", event=header, positive=str(values[1])).outcome.n_events == 2
+
+
+@pytest.mark.parametrize("header", ["survival_status", "Disease Free Survival Event"])
+def test_a_header_that_names_the_event_is_plain(from_table, header):
+    cohort = from_table({"t": [1, 2, 3], header: [1, 0, 0]}, time="t", event=header)
+    assert cohort.outcome.n_events == 1

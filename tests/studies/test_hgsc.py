@@ -287,3 +287,17 @@ def test_the_public_cohort_goes_on_without_its_layers(public_data, tmp_path):
     cohort = STUDY.public(STUDY.parameters(data=tmp_path))
     assert list(METHOD.models(cohort)) == ["Clinical"]
     assert "tcga/mirna_agilent.tsv.gz" in cohort.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "right"),
+    [("responded", "yes", "no"), ("Response", "1", "0"), ("y", "Responder", "Non-responder")],
+)
+def test_response_is_not_taken_for_non_response(cohort, name, wrong, right):
+    def labelled(name, positive):
+        return replace(cohort, outcome=replace(cohort.outcome, name=name, positive=positive))
+
+    with pytest.raises(InputError, match="reads as response"):
+        with_response(labelled(name, wrong))
+    with_response(labelled(name, right))
+    with_response(labelled("non_response", "yes"))

@@ -22,6 +22,10 @@ _PLAIN = {
 }
 # Under such a header, yes or 1 is as often the absence of the event as the event.
 _EITHER_WAY = re.compile(r"cens|cnsr|alive|living|surviv(?:ed|or)")
+# So it is for follow-up under `disease_free` or `survival`, unless the header goes on to name the
+# event. A `status` of 1 is by custom the event, but one of yes is not.
+_WITHOUT_EVENT = r"(free|survival)(?!.*({}))"
+_EVENT_WORDS = "event|death|dead|died"
 
 
 @dataclass(frozen=True)
@@ -128,8 +132,7 @@ def _two_sides(
     )
     if not yes and not no:
         meanings = [_plain(value) for value in values]
-        is_flag = any(value_key(value) in YES_NO for value in values)
-        if None in meanings or (is_flag and _EITHER_WAY.search(fold(column.name))):
+        if None in meanings or _reads_either_way(fold(column.name), values, kind):
             raise InputError(
                 f"{holds}, and it is not plain which is the event. Name it with --positive, or "
                 f"with `{yes_key}` in a cohort file."
@@ -154,6 +157,13 @@ def _two_sides(
             "other value are then left out and counted."
         )
     return yes or rest, no or rest
+
+
+def _reads_either_way(header: str, values: tuple[str, ...], kind: str) -> bool:
+    flags = {value_key(value) for value in values} & YES_NO.keys()
+    naming = f"{_EVENT_WORDS}|status|indicator" if flags <= {"0", "1"} else _EVENT_WORDS
+    is_negated = kind == "survival" and re.search(_WITHOUT_EVENT.format(naming), header)
+    return bool(flags and (is_negated or _EITHER_WAY.search(header)))
 
 
 def _plain(value: str) -> bool | None:

@@ -1,5 +1,6 @@
 """Response to platinum, and the patients' description by it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,16 @@ import pandas as pd
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Binary, Survival
 from helpers.errors import InputError, listing
-from helpers.formats.cells import as_numbers, as_yes_no
+from helpers.evaluation.disguise import header_words
+from helpers.formats.cells import YES_NO, as_numbers, as_yes_no, fold
 from helpers.studies.hgsc.design import BASELINE_ROLES
 
 SIX_MONTHS = {"days": 365.25 / 2, "weeks": 26.0, "months": 6.0, "years": 0.5}
+
+_RESPONSE = re.compile(r"respon(d|se|sive)|sensitiv|\bcr\b")
+_FAILURE = re.compile(
+    r"\b(no|not|poor|lack|incomplete|partial)\b|\b(non|un|in) ?(resp|sens)|resist|refract|progress|fail"
+)
 
 
 def non_response(event: np.ndarray) -> Binary:
@@ -24,8 +31,26 @@ def with_response(cohort: Cohort) -> Cohort:
     From progression-free survival, a responder is free of progression six months after the last
     platinum dose (`platinum_end`), and a non-responder progresses earlier or on treatment.
     """
-    validation = {name: with_response(other) for name, other in cohort.validation.items()}
-    cohort = replace(cohort, validation=validation)
+    if isinstance(cohort.outcome, Binary) and _event_is_response(cohort.outcome):
+        outcome = cohort.outcome
+        raise InputError(
+            f"This study predicts non-response, but in {cohort.name} the event is "
+            f"{outcome.positive!r} in {outcome.name!r}, which reads as response. Under `outcome`, "
+            "give the non-responders' value as `positive`. If yes or 1 does mean non-response, "
+            "add `name: non-response`."
+        )
+    validation = {name: _as_binary(other) for name, other in cohort.validation.items()}
+    return _as_binary(replace(cohort, validation=validation))
+
+
+def _event_is_response(outcome: Binary) -> bool:
+    """By the event's own label or, if that is yes or 1, by the outcome's name."""
+    is_yes = YES_NO.get(fold(outcome.positive))
+    words = header_words(outcome.name if is_yes else outcome.positive)
+    return bool(_RESPONSE.search(words) and not _FAILURE.search(words))
+
+
+def _as_binary(cohort: Cohort) -> Cohort:
     if isinstance(cohort.outcome, Binary):
         return cohort
     if not isinstance(cohort.outcome, Survival) or "platinum_end" not in cohort.clinical:
