@@ -352,3 +352,15 @@ def test_being_free_of_the_event_is_not_taken_for_it(from_table, header, values)
 def test_a_header_that_names_the_event_is_plain(from_table, header):
     cohort = from_table({"t": [1, 2, 3], header: [1, 0, 0]}, time="t", event=header)
     assert cohort.outcome.n_events == 1
+
+
+@pytest.mark.parametrize(
+    ("sides", "stray"),
+    [(["yes", "no"], "ask Dr B"), (["0", "1"], "yse")]
+    + [(["resistant", "sensitive"], word) for word in ("n.a.", "Not Available", "pending")],
+)
+def test_stray_words_make_no_classes(from_table, sides, stray):
+    with pytest.raises(InputError, match=f"'{stray}', which would be taken for a class"):
+        from_table({"y": [*sides * 20, stray], "x": range(41)}, outcome="y")
+    three = from_table({"y": [*sides, "partial"] * 9, "x": range(27)}, outcome="y")
+    assert len(three.outcome.labels) == 3

@@ -1,6 +1,5 @@
 """A user's own cohort, from a cohort file or from one table."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +14,7 @@ from helpers.cohorts.coding import rare_levels
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.columns import gather
 from helpers.cohorts.layer_files import read_layer
-from helpers.cohorts.outcome_columns import in_terms_of, read_outcome
+from helpers.cohorts.outcome_columns import in_terms_of, not_outcomes, read_outcome
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.cohorts.patients import Patients, read_patients
 from helpers.cohorts.repeated_patients import check_one_row_each
@@ -29,8 +28,6 @@ from helpers.cohorts.schema import (
 from helpers.cohorts.user_files import UserFiles
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
-
-_NO_OUTCOME = re.compile(r"unk(nown)?|missing|ne|\?|-|not (known|evaluable|assessed|done)")
 
 
 def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
@@ -106,8 +103,9 @@ def _unit_in(header: str) -> Any:
 
 
 def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
-    levels = as_levels(table[find_column(table.columns, outcome, source)]).cat.categories
-    if len(levels) > 2 and (unknown := [x for x in levels if _NO_OUTCOME.fullmatch(fold(x))]):
+    column = as_levels(table[find_column(table.columns, outcome, source)])
+    levels = column.cat.categories
+    if len(levels) > 2 and (unknown := not_outcomes(column)):
         raise InputError(
             f"{source}: column {outcome!r} holds {listing(unknown)}, which would be taken for a "
             "class. Empty those cells, or list the outcome's values in a cohort file."

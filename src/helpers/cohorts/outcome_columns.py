@@ -26,6 +26,12 @@ _EITHER_WAY = re.compile(r"cens|cnsr|alive|living|surviv(?:ed|or)")
 # event. A `status` of 1 is by custom the event, but one of yes is not.
 _WITHOUT_EVENT = r"(free|survival)(?!.*({}))"
 _EVENT_WORDS = "event|death|dead|died"
+_NO_OUTCOME = re.compile(
+    r"unk(nown)?|missing|pending|tbd|no data|lost( to follow.?up)?|[?-]+|n[./]?[ade]\.?|"
+    r"(not|non|un)[ _-]?(known|evalua\w+|assess\w+|done|available|applicable|re(cord|port)ed)"
+)
+#: Beside yes and no, a word that fewer than this share of the patients have is no third class.
+_STRAY = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,18 @@ def read_outcome(table: pd.DataFrame, section: OutcomeSection, source: object) -
     if time.name == column.name:
         raise InputError(f"{source}: column {time.name!r} cannot be both the time and the event.")
     return _survival(time, column, section, source)
+
+
+def not_outcomes(column: pd.Series) -> list[str]:
+    """The levels that say that there is no outcome, or that are stray words among yes and no."""
+    shares = column.value_counts(normalize=True, sort=False)
+    has_both_sides = {True, False} <= {*map(_plain, shares.index)}
+    words = [x for x in shares.index if _plain(x) is None and not re.fullmatch(NUMBER, x)]
+    return [
+        x
+        for x in words
+        if _NO_OUTCOME.fullmatch(fold(x)) or (has_both_sides and shares[x] < _STRAY)
+    ]
 
 
 def _binary(column: pd.Series, section: OutcomeSection, source: object) -> ReadOutcome:
