@@ -58,6 +58,22 @@ def t_interval(
     return Interval(estimate, estimate - half, estimate + half, level, covers, float(p))
 
 
+def unanimous_interval(
+    estimate: float, n: int, limits: tuple[float, float], *, covers: str, null: float
+) -> Interval:
+    """The 95% interval of a mean within `limits`, when `n` independent trials all gave one value.
+
+    Clopper and Pearson's bound says how large a share of trials may yet give another, and that
+    share is put at either limit.
+    """
+    lowest, highest = limits
+    unseen = 1 - proportion_interval(n, n).low
+    low, high = (estimate + unseen * (limit - estimate) for limit in limits)
+    farthest = lowest if null < estimate else highest
+    p = min(2 * ((null - farthest) / (estimate - farthest)) ** n, 1.0)
+    return Interval(estimate, low, high, covers=covers, p=p)
+
+
 def resampling_error(values: np.ndarray, test_to_train: float, unseen: float = 0.0) -> float:
     """The standard error of a mean over splits that share their patients.
 

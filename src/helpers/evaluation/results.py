@@ -11,7 +11,13 @@ import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.outcomes import Classes, Outcome
-from helpers.evaluation.intervals import Interval, jackknife_error, resampling_error, t_interval
+from helpers.evaluation.intervals import (
+    Interval,
+    jackknife_error,
+    resampling_error,
+    t_interval,
+    unanimous_interval,
+)
 from helpers.evaluation.metrics import CHANCE, measure
 from helpers.evaluation.protocols import PROTOCOL_NAMES, Arm
 from helpers.evaluation.splits import Splitter
@@ -300,4 +306,16 @@ def _on_test_set(outcome: Outcome, output: np.ndarray, rival: np.ndarray | None 
     # The rarer outcome, not the number of patients, sets how well the error is known.
     df = outcome.n_scarce - 1
     null = CHANCE[outcome.metric] if rival is None else 0.0
+    # Only an empty model, or a rival that is the same model, is known without error.
+    is_exact = _is_constant(output) if rival is None else _is_constant(output - rival)
+    if settled(error) == 0 and not is_exact:
+        # Pairs of a case and a control are independent trials only if they share no patient.
+        n_pairs = min(outcome.n_scarce, len(outcome) // 2)
+        lowest = 2 * CHANCE[outcome.metric] - 1
+        limits = (lowest, 1.0) if rival is None else (lowest - 1, 1 - lowest)
+        return unanimous_interval(estimate, n_pairs, limits, covers=ONE_MODEL, null=null)
     return t_interval(estimate, error, df, covers=ONE_MODEL, null=null)
+
+
+def _is_constant(output: np.ndarray) -> bool:
+    return not settled(output - output[:1]).any()
