@@ -12,12 +12,14 @@ from helpers.errors import InputError
 from helpers.evaluation.checks import BATCH, check_cohort
 from helpers.evaluation.describe import table_one
 from helpers.evaluation.evaluator import evaluate
+from helpers.evaluation.intervals import Interval
 from helpers.evaluation.splits import KFold
 from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.recommended import MARKERS, ClinicalFirst
 from helpers.runs.own import beyond_batch
 from helpers.studies.own import STUDY
+from helpers.studies.own.conclusions import conclusions
 from helpers.studies.own.plan import Plan, candidates
 
 N = 160
@@ -161,3 +163,12 @@ def test_a_running_number_is_no_predictor_in_any_order_of_the_rows(tmp_path):
     table = patients(2).assign(**{"No.": 3 * np.arange(N), "entry": 500 + np.arange(N)})
     table["platelets"] = 100 + 3 * np.random.default_rng(0).permutation(N)
     assert plan_of(table.sort_values("age"), tmp_path).identifiers == ("No.", "entry")
+
+
+def test_a_model_not_shown_to_beat_chance_adds_nothing(tmp_path):
+    plan = plan_of(patients(30), tmp_path, "age")
+    arms = plan.arms() | {"permuted.leak_free": plan.arms()["leak_free"].shuffled(2)}
+    results = evaluate(plan.cohort, arms, KFold(folds=5, repeats=2), seed=1)
+    assert "biomarkers add to them" in conclusions(results, plan)
+    vars(results["leak_free"])["interval"] = Interval(0.6, 0.49, 0.71)
+    assert "are not shown to add" in conclusions(results, plan)

@@ -169,6 +169,14 @@ class Result:
         values = np.array([measure(y, ours) - measure(y, theirs) for y, ours, theirs in pairs])
         return self._lead(values)
 
+    @property
+    def beats_chance(self) -> bool:
+        return bool(settled(self.interval.low) > CHANCE[self.metric])
+
+    def improves_on(self, other: "Result") -> bool:
+        """Whether a gain is shown. Beating a rival that fell below chance is no achievement."""
+        return self.beats_chance and bool(settled(self.minus(other).low) > 0)
+
     def _lead(self, differences: np.ndarray, mean: float | None = None) -> Interval:
         """Two methods that happen to agree on every split may still differ on another cohort.
 

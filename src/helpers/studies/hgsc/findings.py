@@ -139,7 +139,7 @@ def of_agreement(coefficients: pd.DataFrame | None) -> str:
 
 def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation) -> str:
     auc = evaluation["leak_free"].interval
-    shown = "better than chance" if settled(auc.low) > 0.5 else "not clearly better than chance"
+    shown = f"{'' if evaluation['leak_free'].beats_chance else 'not clearly '}better than chance"
     published, shuffled = evaluation["as_published"], evaluation["permuted.as_published"]
     lines = [
         f"Leak-free, the {headline} model has an AUC of **{auc:.2f}**, which is {shown}.",
@@ -148,8 +148,7 @@ def conclusion(cohort: Cohort, headline: str, evaluation: Evaluation) -> str:
     ]
     if (clinical := evaluation.get("clinical_only")) and headline != TYPES["clinical"].label:
         gain = evaluation["leak_free"].minus(clinical)
-        # Beating a clinical model that fell below chance is no achievement.
-        clear = settled(gain.low) > 0 and settled(auc.low) > 0.5
+        clear = evaluation["leak_free"].improves_on(clinical)
         n, n_shared = len(clinical.patients), len(evaluation["leak_free"].patients)
         shared = "them" if n == n_shared else f"the {n_shared} who have the headline's data"
         lines.append(

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
-from helpers.evaluation.intervals import Interval
-from helpers.evaluation.results import Evaluation
+from helpers.evaluation.results import Evaluation, Result
 from helpers.models.fitted import Fitted
 from helpers.studies.luad.variables import EXPRESSION, MUTATIONS
 
@@ -21,9 +20,10 @@ _READINGS = {
 }
 
 
-def _added_value(gain: Interval) -> str:
+def _added_value(model: Result, clinical: Result) -> str:
     """What a paired gain in C over the clinical variables allows one to say."""
-    if gain.low > 0:
+    gain = model.minus(clinical)
+    if model.improves_on(clinical):
         verdict = "the genes add to the clinical variables"
     elif gain.high < 0:
         verdict = "the model with genes does worse than the clinical variables alone"
@@ -36,7 +36,7 @@ def headline(evaluation: Evaluation) -> str:
     model, clinical = evaluation["leak_free"], evaluation["clinical_only"]
     return (
         f"**Leak-free, the integrated model has a test C of {model.interval:.3f}, and the clinical "
-        f"variables alone {clinical.interval:.3f}.** {_added_value(model.minus(clinical))} "
+        f"variables alone {clinical.interval:.3f}.** {_added_value(model, clinical)} "
         f"The intervals cover {model.interval.covers}."
     )
 

@@ -26,7 +26,7 @@ def aliases(evaluation: Evaluation, plan: Plan) -> Evaluation:
 def conclusions(evaluation: Evaluation, plan: Plan) -> str:
     headline, control = evaluation["leak_free"], evaluation["permuted.leak_free"]
     metric, chance = METRIC_NAMES[headline.metric], CHANCE[headline.metric]
-    verdict = "better" if headline.interval.low > chance else "not shown to be better"
+    verdict = "better" if headline.beats_chance else "not shown to be better"
     sentences = [
         f"On patients that it had not seen, the model's {metric} is **{headline.interval:z.2f}**, "
         f"which is {verdict} than chance ({chance:g}). On shuffled outcomes it is "
@@ -60,15 +60,14 @@ def _added_value(evaluation: Evaluation, plan: Plan) -> str:
         return "There are too few of the rarer outcome to try the biomarkers in every training set."
     if "clinical_only" not in evaluation:
         return "There is no clinical variable to compare with, so added value is unknown."
-    lead = evaluation["leak_free"].minus(evaluation["clinical_only"])
-    clinic = (
-        f"The clinical variables listed above reach {evaluation['clinical_only'].interval:z.2f}."
-    )
+    model, clinical = evaluation["leak_free"], evaluation["clinical_only"]
+    lead = model.minus(clinical)
+    clinic = f"The clinical variables listed above reach {clinical.interval:z.2f}."
     if plan.is_guessed:
         return (
             f"{clinic} The other columns change that by {lead:+z.2f}. **This is not yet added "
             "value**: the two were told apart by their headers, so some markers may be clinical "
             "variables. Name those that the clinic already has with `--clinical`."
         )
-    verdict = "add to" if lead.low > 0 else "are not shown to add to"
+    verdict = "add to" if model.improves_on(clinical) else "are not shown to add to"
     return f"{clinic} The biomarkers {verdict} them: the difference is {lead:+z.2f}."
