@@ -76,3 +76,8 @@ def test_a_separating_marker_gets_a_finite_weight():
 def test_values_that_a_step_cannot_take_are_named(step, values, message):
     with pytest.raises(InputError, match=message):
         output(cohort_of(x=values), step)
+
+
+def test_only_a_step_given_a_rule_for_ties_speaks_of_them():
+    assert "ties" not in str(ElasticNet())
+    assert "ties: breslow" in str(ElasticNet(ties="breslow"))

@@ -7,6 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from helpers.cohorts.columns import as_dates, as_found, declared
+from helpers.cohorts.layers import columns_and_features
 from helpers.cohorts.patients import ROW_NAMES
 from helpers.cohorts.schema import CohortSection
 from helpers.errors import InputError, listing, suggest
@@ -118,8 +119,8 @@ def tidy_clinical(
     ]
     types, levels = words.rekeyed(section.types, "types"), words.rekeyed(section.levels, "levels")
     typed = declared(table, types, levels, date_format=section.date_format, source=source)
-    features = [name for name in section.allow if name.partition(":")[0] in section.layers]
-    allowed = words.find_all((n for n in section.allow if n not in features), "allow") + features
+    columns, features = columns_and_features(section.allow, section.layers)
+    allowed = words.find_all(columns, "allow") + features
     unfit = [
         n for n in _never_predictors(table, section) if n not in {*wanted, *unwanted, *allowed}
     ]

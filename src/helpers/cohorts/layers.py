@@ -1,5 +1,6 @@
 """One kind of molecular measurement."""
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -67,3 +68,14 @@ def unlogged(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         raise InputError(f"The values reach {highest:g}, so they are not stored as log2(x+1).")
     plain = np.exp2(values) - 1
     return plain.round() if scale == "counts" else plain
+
+
+def columns_and_features(
+    names: Iterable[str], layers: Container[str]
+) -> tuple[list[str], list[str]]:
+    """Part the names of clinical columns from those written `layer:feature`."""
+    columns: list[str] = []
+    features: list[str] = []
+    for name in names:
+        (features if name.partition(":")[0] in layers else columns).append(name)
+    return columns, features

@@ -140,7 +140,7 @@ def _columns(cohort: Cohort, table: pd.DataFrame) -> Iterator[Finding]:
 def _layer(cohort: Cohort, name: str) -> Iterator[Finding]:
     values = cohort.layer(name).values
     assayed = cohort.patients.isin(values.index)
-    yield from _gaps(f"the layer {name}", pd.Series(~assayed), cohort.outcome, len(cohort.layers))
+    yield from layer_gaps(cohort, name)
     outcome = cohort.outcome.take(assayed)
     yield from (Finding(CONSTANT, f"{name}:{feature}") for feature in constant_columns(values))
     n_gappy = int(values.isna().any().sum())
@@ -180,6 +180,12 @@ def _unit(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=0)
     centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred)).clip(min=1e-300)
     return centred
+
+
+def layer_gaps(cohort: Cohort, name: str) -> list[Finding]:
+    """A finding, if lacking the layer is tied to the outcome."""
+    lacking = pd.Series(~cohort.patients.isin(cohort.layer(name).values.index))
+    return list(_gaps(f"the layer {name}", lacking, cohort.outcome, len(cohort.layers)))
 
 
 def _gaps(name: str, missing: pd.Series, outcome: Outcome, n_tested: int) -> Iterator[Finding]:

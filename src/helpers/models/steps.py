@@ -136,7 +136,8 @@ class ElasticNet(Step):
     folds: int = 10
     rule: Literal["min", "1se"] = "min"
     l1_ratio: float = 1.0
-    ties: Literal["efron", "breslow"] = "efron"
+    #: Only times can tie, so only a Cox model states a rule. Without one it is Efron's.
+    ties: Literal["efron", "breslow"] | None = None
     #: Stop down the path once the cross-validated deviance has clearly turned.
     early_stop: bool = True
     kind: ClassVar[str] = "fitting"
@@ -165,7 +166,7 @@ class ElasticNet(Step):
             training.outcome_as(Binary, Survival).y,
             folds=folds,
             l1_ratio=self.l1_ratio,
-            ties=self.ties,
+            ties=self.ties or "efron",
             keep_folds=keep_folds,
             early_stop=self.early_stop,
         )

@@ -1,9 +1,6 @@
 """A methods paragraph, made from the recipe and the splits that were run."""
 
-import re
-
 from helpers.cohorts.cohort import Cohort
-from helpers.cohorts.outcomes import Survival
 from helpers.evaluation.metrics import METRIC_NAMES
 from helpers.evaluation.results import Result
 from helpers.models.recipe import Recipe, Source
@@ -48,8 +45,6 @@ def methods_paragraph(cohort: Cohort, result: Result, *, seed: int, version: str
     n_tested = len(result.patients)
     with_layers = f", of whom {n_tested:,} had the model's layers" * (n_tested < cohort.n_patients)
     steps = steps_text(model)
-    if not isinstance(cohort.outcome, Survival):
-        steps = re.sub(r"; ties: \w+", "", steps)  # only times can tie
     return (
         f"We analysed {patients_text(cohort)}{with_layers}. {cohort.source} The outcome was "
         f"{cohort.outcome.name}, and the candidate predictors were {predictors_text(model)}. "

@@ -12,7 +12,7 @@ from helpers.cohorts import simulation
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.cohort_file import cohort_from_table, read_cohort
 from helpers.cohorts.flow import PatientFlow
-from helpers.cohorts.layers import Layer
+from helpers.cohorts.layers import Layer, columns_and_features
 from helpers.cohorts.outcomes import Binary
 from helpers.errors import InputError
 from helpers.formats.cells import find_column
@@ -41,13 +41,12 @@ def _amended(cohort: Cohort, settings: OwnParameters) -> Cohort:
         return [find_column(cohort.clinical.columns, name, cohort.name) for name in names]
 
     dropped = found(settings.drop)
-    features = [name for name in settings.allow if name.partition(":")[0] in cohort.layers]
-    columns = found([name for name in settings.allow if name not in features])
+    columns, features = columns_and_features(settings.allow, cohort.layers)
     return replace(
         cohort,
         clinical=cohort.clinical.drop(columns=dropped),
         design={key: name for key, name in cohort.design.items() if name not in dropped},
-        allowed=(*cohort.allowed, *columns, *features),
+        allowed=(*cohort.allowed, *found(columns), *features),
     )
 
 

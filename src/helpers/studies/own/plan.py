@@ -14,8 +14,8 @@ from helpers.cohorts.columns import as_dates
 from helpers.cohorts.outcomes import Binary, Classes
 from helpers.cohorts.schema import ISO_DATES
 from helpers.errors import InputError, listing
-from helpers.evaluation.checks import TIED, constant_columns
-from helpers.evaluation.disguise import association_p, header_words, is_identifier, is_shared_date
+from helpers.evaluation.checks import constant_columns, layer_gaps
+from helpers.evaluation.disguise import header_words, is_identifier, is_shared_date
 from helpers.evaluation.protocols import Arm
 from helpers.formats.cells import as_levels, find_column, holds_dates
 from helpers.models.recipe import Recipe, Sees, clinical, join
@@ -184,7 +184,7 @@ def _imputed(recipe: Recipe) -> Recipe:
 def _with_every_layer(cohort: Cohort) -> Cohort:
     for name in cohort.layers:
         lacking = ~cohort.patients.isin(cohort.layers[name].values.index)
-        if association_p(pd.Series(lacking), cohort.outcome) * len(cohort.layers) < TIED:
+        if layer_gaps(cohort, name):
             tied = f"Lacking {name!r} is tied to the outcome, so those left are a selected group."
             cohort = replace(cohort, notes=(*cohort.notes, tied))
         cohort = cohort.exclude(lacking, f"Not assayed for {name}")
