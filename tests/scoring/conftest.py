@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from helpers.cohorts.cohort import Cohort
+from helpers.cohorts.cohort_file import read_cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Binary, Classes, Survival
@@ -16,6 +17,7 @@ from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.frozen import FrozenModel
 from helpers.models.recipe import Learned, Step, clinical, join, layer
+from helpers.models.steps import Impute, TakeLog
 
 N = 60
 SUBTYPES = ("high-grade serous", "clear cell", "endometrioid", "mucinous", "low-grade serous")
@@ -166,3 +168,23 @@ def example(request, examples):
 @pytest.fixture(name="given")
 def given_fixture():
     return given
+
+
+@pytest.fixture(scope="session", params=["linear", "counts"])
+def from_files(request, tmp_path_factory):
+    """A model of a logged layer and gathered levels, with the table that it was read from."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("files")
+    table = pd.DataFrame(np.log2(rng.integers(1, 900, (N, 3)) + 1).round(4)).add_prefix("G")
+    table = table.assign(grade=rng.integers(1, 4, N), stage=rng.choice(["I", "II", "III"], N))
+    table = table.assign(y=np.arange(N) % 2).set_axis(pd.Index(map(str, range(N)), name="id"))
+    table.to_csv(folder / "t.csv")
+    layer_keys = f"columns: [G0, G1, G2], scale: {request.param}, stored_as: log2(x+1)"
+    (folder / "c.yml").write_text(
+        "version: 1\nclinical: t.csv\noutcome: {type: binary, column: y}\n"
+        "levels: {grade: {1: [1, 2], 2: [3]}, stage: {early: [I, II], late: [III]}}\n"
+        f"layers: {{rna: {{{layer_keys}}}}}"
+    )
+    cohort = read_cohort(folder / "c.yml")
+    inputs = join(clinical("grade", "stage").then(Impute()), layer("rna").then(TakeLog()))
+    fitted = fit(inputs.then(given(t.Linear.score(np.full(5, 0.1)))), cohort, seed=1)
+    return Example(cohort, fitted, freeze(fitted, cohort, study="own", performance={}), table)

@@ -207,3 +207,9 @@ def test_a_model_too_wide_for_a_form_takes_tables(calculator, examples, given):
     assert page.locator("form, .simulated").count() == 0
     assert saved(page, "#template").split()[0].split(",")[1:] == [p.name for p in model.predictors]
     assert_scores_as_python(page, model, measurements(model, cohort))
+
+
+def test_logged_layers_and_gathered_levels_score_as_in_python(calculator, from_files):
+    page = calculator(from_files.model)
+    assert_scores_as_python(page, from_files.model, from_files.patients)
+    assert [choice.input_value() for choice in page.locator("[name=p0]").all()] == ["1", "3", ""]

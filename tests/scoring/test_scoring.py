@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from helpers.errors import InputError
+from helpers.models.freezing import measurements
 from helpers.models.scoring import score_file
 
 
@@ -59,3 +60,15 @@ def test_the_command_imports_no_fitting_library(binary, score, tmp_path):
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "pandas" in imported
     assert not imported & {"numba", "sklearn", "scipy", "matplotlib", "papermill"}
+
+
+def test_the_table_that_trained_a_model_scores_as_in_training(from_files, tmp_path):
+    model, expected = from_files.model, from_files.fitted.output.values[:, 0]
+    (tmp_path / "model.json").write_text(model.to_json())
+    from_files.patients.to_csv(tmp_path / "new.csv")
+    scored = score_file(tmp_path / "model.json", tmp_path / "new.csv")
+    assert scored.table["score"].tolist() == pytest.approx(expected, abs=1e-10)
+    again = model.predict(measurements(model, from_files.cohort))
+    assert again["score"].tolist() == pytest.approx(expected, abs=1e-10)
+    with pytest.raises(InputError, match=r"takes it as log2\(x\+1\)"):
+        model.predict(from_files.patients.assign(G0=500))

@@ -91,6 +91,7 @@ class Clinical:
     notes: list[str]
     #: The headers of the columns that the user gave a part or allowed.
     explained: list[str]
+    gathered: dict[str, dict[str, str]]
 
 
 def tidy_clinical(
@@ -150,6 +151,11 @@ def tidy_clinical(
         tuple(first_role.get(column, column) for column in allowed),
         notes,
         list(headers.intersection([*wanted, *allowed])),
+        {
+            name: {value: level for level, values in levels[header].items() for value in values}
+            for name in renamed
+            if (header := words.roles.get(name, name)) in levels
+        },
     )
 
 

@@ -41,6 +41,8 @@ class Cohort:
     design: Mapping[str, str] = field(default_factory=dict)
     #: Columns that the user allows as predictors although they look like the outcome.
     allowed: tuple[str, ...] = ()
+    #: By clinical column, the values of the user's file that were gathered, each with its level.
+    gathered: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: The rules applied in reading, such as which of a patient's samples was taken.
     notes: tuple[str, ...] = ()
     #: Of a validation cohort: whether it was read by itself, and so may code a column otherwise.

@@ -149,6 +149,7 @@ def _build(
         },
         design=clinical.design,
         allowed=clinical.allowed,
+        gathered=clinical.gathered,
         notes=tuple(notes),
     )
 

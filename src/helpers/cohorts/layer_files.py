@@ -55,7 +55,7 @@ def read_layer(
     if absent := len(clinical) - len(matrix.values):
         notes.append(f"{absent:,} of {len(clinical):,} patients have no sample: not assayed.")
     features = _annotations(matrix, section.annotations, files)
-    return Layer(matrix.values, scale, features), [*notes, *renamed]
+    return Layer(matrix.values, scale, features, section.stored_as), [*notes, *renamed]
 
 
 def _sheet(

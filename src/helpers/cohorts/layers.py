@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ import pandas as pd
 from helpers.errors import InputError, listing
 
 Scale = Literal["counts", "linear", "log2", "continuous", "beta", "percent", "binary", "dosage"]
+Stored = Literal["log2(x+1)"]
+Values = TypeVar("Values", pd.DataFrame, pd.Series)
 
 #: What each scale can hold. No assay's log2 values reach 64, while unlogged ones soon do.
 RANGES: dict[Scale, tuple[float, float]] = {
@@ -36,6 +38,8 @@ class Layer:
     values: pd.DataFrame
     scale: Scale
     features: pd.DataFrame | None = None
+    #: How the user's file held the values, and so how an exported model must take them.
+    stored_as: Stored | None = None
 
     def __post_init__(self) -> None:
         for names, what in ((self.values.index, "patient"), (self.values.columns, "feature")):
@@ -62,7 +66,7 @@ class Layer:
         return replace(self, values=self.values.loc[assayed])
 
 
-def unlogged(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+def unlogged(values: Values, scale: Scale) -> Values:
     """Values stored as log2(x + 1), as UCSC Xena stores them, back on `scale`."""
     if (highest := values.max(axis=None)) > RANGES["log2"][1]:
         raise InputError(f"The values reach {highest:g}, so they are not stored as log2(x+1).")

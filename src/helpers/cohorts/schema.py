@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from helpers.cohorts.layers import Scale
+from helpers.cohorts.layers import Scale, Stored
 from helpers.errors import InputError, suggest
 from helpers.formats.files import ENCODING, check_file, check_limit, open_lines
 
@@ -157,7 +157,7 @@ class LayerSection(FileSection):
     columns: Words = ()
     format: LayerFormat = "matrix"
     scale: Scale | None = None
-    stored_as: Literal["log2(x+1)"] | None = None
+    stored_as: Stored | None = None
     features_in: Literal["rows", "columns"] | None = None
     annotations: TableSection | None = None
     samples: SamplesSection | None = None

@@ -89,7 +89,9 @@ def measurements(model: FrozenModel, cohort: Cohort) -> pd.DataFrame:
     for layer in dict.fromkeys(p.layer for p in model.predictors if p.layer is not None):
         values = cohort.layer(layer).values.add_prefix(f"{layer}:")
         frames.append(values.filter([p.name for p in model.predictors if p.layer == layer]))
-    return pd.concat(frames, axis=1, join="inner")
+    table = pd.concat(frames, axis=1, join="inner")
+    recoded = (p for p in model.predictors if (p.stored_as or p.gathered) and p.name in table)
+    return table.assign(**{p.name: p.as_written(table[p.name]) for p in recoded})
 
 
 def _predictors(pruned: Pruned, cohort: Cohort, patients: np.ndarray) -> tuple[Predictor, ...]:
@@ -110,6 +112,10 @@ def _predictor(
     name, values = training.names[measurement.position], training.values[:, measurement.position]
     known = values[~np.isnan(values)]
     common = {"name": name, "layer": source.layer, "imputed": measurement.imputed}
+    if source.layer is None:
+        common["gathered"] = cohort.gathered.get(name) or None
+    else:
+        common["stored_as"] = cohort.layer(source.layer).stored_as
 
     if (levels := training.levels.get(name)) is not None:
         if batches is not None:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from helpers.cohorts.layers import RANGES, Scale
+from helpers.cohorts.layers import RANGES, Scale, Stored, unlogged
 from helpers.errors import InputError, listing
 from helpers.formats.cells import NUMBER, YES_NO, cell_text, fold
 from helpers.models.operations import Record
@@ -31,6 +31,30 @@ class Predictor(Record):
     levels: tuple[str, ...] | None = None
     #: The levels that some training patient had, or the batches that were calibrated.
     accepted: tuple[str, ...] | None = None
+    #: New patients come as the training patients' files had them: with these values, each of which
+    #: stands for a level, or with numbers in this form.
+    gathered: dict[str, str] | None = None
+    stored_as: Stored | None = None
+
+    def as_written(self, column: pd.Series) -> pd.Series:
+        """A cohort's values as a table of new patients would hold them."""
+        if self.stored_as:
+            return np.log2(column + 1)
+        return (
+            column.astype(object).map(self.spelt, na_action="ignore") if self.gathered else column
+        )
+
+    def spelt(self, level: object) -> object:
+        """A cell that reads as this level: its name, unless that is gathered into another."""
+        if _level_key(self.level_of(level)) == _level_key(level):
+            return level
+        gathered = (self.gathered or {}).items()
+        return next((value for value, to in gathered if _level_key(to) == _level_key(level)), level)
+
+    def level_of(self, cell: object) -> object:
+        """The level that gathers a cell's value, or else the cell."""
+        gathered = (self.gathered or {}).items()
+        return next((to for value, to in gathered if _level_key(value) == _level_key(cell)), cell)
 
     @property
     def feature(self) -> str:
@@ -106,6 +130,9 @@ def read_predictors(predictors: Sequence[Predictor], patients: pd.DataFrame) -> 
     far_out = np.zeros(values.shape, dtype=bool)
     for j, position in enumerate(find_columns(predictors, patients.columns)):
         predictor, column = predictors[j], patients.iloc[:, position]
+        if predictor.gathered:
+            levels_of = {cell: predictor.level_of(cell) for cell in column.dropna().unique()}
+            column = column.astype(object).map(levels_of)
         if predictor.levels is not None:
             values[:, j] = _level_codes(predictor, column)
         elif predictor.scale == "binary":
@@ -128,6 +155,10 @@ def _numbers(predictor: Predictor, column: pd.Series) -> np.ndarray:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     unread = ~np.isfinite(numbers) & column.notna().to_numpy()
     _refuse(column, unread, "Give a number, without units or separators.")
+    if predictor.stored_as:
+        is_unlogged = numbers > RANGES["log2"][1]
+        _refuse(column, is_unlogged, f"The model takes it as {predictor.stored_as}.")
+        numbers = unlogged(pd.Series(numbers), predictor.scale or "continuous").to_numpy()
     low, high = predictor.possible
     span = f"from {low:g} to {high:g}" if np.isfinite(high) else f"of {low:g} or more"
     impossible = (numbers < low) | (numbers > high)

@@ -57,6 +57,10 @@ def _cautions(model: FrozenModel, table: pd.DataFrame) -> tuple[str, ...]:
     if model.is_simulated:
         cautions.append("Those patients were SIMULATED: the scores say nothing about real ones.")
     cautions += model.notes
+    stored = {p.layer: p.stored_as for p in model.predictors if p.stored_as}
+    cautions += [
+        f"Layer {name!r} is taken as {form}, as in training." for name, form in stored.items()
+    ]
     flags = {
         "imputed": "an empty cell filled in",
         "out_of_range": "a value far outside the training range",

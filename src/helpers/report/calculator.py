@@ -7,12 +7,14 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 import jinja2
+import pandas as pd
 from pydantic_core import to_json
 
+from helpers.cohorts.layers import RANGES
 from helpers.evaluation.intervals import Interval
 from helpers.formats.cells import MISSING, YES_NO
 from helpers.models.frozen import FrozenModel
-from helpers.models.predictors import spellings
+from helpers.models.predictors import Predictor, spellings
 
 #: Nobody types in more values than this; such a model takes tables only.
 MAX_FIELDS = 200
@@ -32,6 +34,7 @@ def calculator_page(model: FrozenModel) -> str:
         model=model,
         has_form=len(model.predictors) <= MAX_FIELDS,
         performance=_performance(model.performance),
+        trained_on=_trained_on,
         data=_for_script(model),
         style=style,
         script=script,
@@ -52,9 +55,17 @@ def _for_script(model: FrozenModel) -> str:
         "predictors": predictors,
         "cutOff": model.cut_off,
         "missing": MISSING,
+        "highestLog": RANGES["log2"][1],
         "yesNo": [(word, int(answer)) for word, answer in YES_NO.items()],
     }
     return to_json(content, inf_nan_mode="strings").decode().replace("<", r"\u003c")
+
+
+def _trained_on(predictor: Predictor) -> str:
+    """The training range, as the values are to be typed."""
+    low, high = predictor.as_written(pd.Series(predictor.training_range, dtype=float))
+    digits = 3 if predictor.stored_as else 10
+    return f"{low:.{digits}g} to {high:.{digits}g}"
 
 
 def _performance(figures: Mapping[str, float]) -> dict[str, str]:

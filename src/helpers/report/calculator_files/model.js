@@ -27,11 +27,13 @@ function median(values) {
 }
 
 /** A cell's number, or the position of its level; NaN if it is empty and may be. */
-function readCell(predictor, text) {
-  if (MISSING.has(text)) {
+function readCell(predictor, cell) {
+  if (MISSING.has(cell)) {
     if (predictor.imputed) return NaN;
     throw new Refusal("The model has no way to fill this in: give a value.");
   }
+  const gathered = Object.entries(predictor.gathered ?? {});
+  const text = gathered.find(([value]) => levelKey(value) === levelKey(cell))?.[1] ?? cell;
   if (predictor.levels) {
     const alike = predictor.accepted.includes(text)
       ? [text]
@@ -41,13 +43,17 @@ function readCell(predictor, text) {
       predictor.role === "batch" ? "That batch was never calibrated" : "No training patient had that";
     throw new Refusal(`${problem}. The model knows ${listing(predictor.accepted)}.`);
   }
-  const value = NUMBER.test(text) ? Number(text) : NaN;
+  let value = NUMBER.test(text) ? Number(text) : NaN;
   if (predictor.scale === "binary") {
     const answer = YES_NO.get(fold(text)) ?? value;
     if (answer === 0 || answer === 1) return answer;
     throw new Refusal("Give 0 or 1, or no or yes.");
   }
   if (!Number.isFinite(value)) throw new Refusal("Give a number, without units or separators.");
+  if (predictor.stored_as) {
+    if (value > model.highestLog) throw new Refusal(`The model takes it as ${predictor.stored_as}.`);
+    value = predictor.scale === "counts" ? Math.round(2 ** value - 1) : 2 ** value - 1;
+  }
   const [low, high] = predictor.possible;
   if (value < low || value > high) {
     const span = Number.isFinite(high) ? `from ${low} to ${high}` : `of ${low} or more`;

@@ -17,7 +17,8 @@ SIX_MONTHS = {"days": 365.25 / 2, "weeks": 26.0, "months": 6.0, "years": 0.5}
 
 _RESPONSE = re.compile(r"respon(d|se|sive)|sensitiv|\bcr\b")
 _FAILURE = re.compile(
-    r"\b(no|not|poor|lack|incomplete|partial)\b|\b(non|un|in) ?(resp|sens)|resist|refract|progress|fail"
+    r"\b(no|not|poor|lack|incomplete|partial)\b|"
+    r"\b(non|un|in) ?(resp|sens)|resist|refract|progress|fail"
 )
 
 

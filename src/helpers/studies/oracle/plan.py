@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.cohort import Cohort
-from helpers.cohorts.layers import Layer
 from helpers.cohorts.outcomes import Survival
 from helpers.errors import InputError, listing, suggest
 from helpers.evaluation.splits import Apparent, External, Splitter
@@ -175,7 +174,9 @@ def _with_candidates(cohort: Cohort, named: tuple[str, ...] | None) -> Cohort:
             f"No protein was measured in {1 - MOST_MISSING:.0%} of {cohort.name}. "
             "Name the proteins to use in `candidates`."
         )
-    return replace(cohort, layers={LAYER: Layer(values.loc[:, kept], proteins.scale)})
+    return replace(
+        cohort, layers={LAYER: replace(proteins, values=values.loc[:, kept], features=None)}
+    )
 
 
 def _left_out(cohort: Cohort, recorded: list[str], parameters: OracleParameters) -> dict[str, str]:

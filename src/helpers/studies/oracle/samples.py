@@ -98,7 +98,8 @@ def changes_over_time(
     for predictor in model.predictors:
         column = predictor.name.removeprefix(f"{LAYER}:")
         if column in draws:
-            later = later.assign(**{predictor.name: draws[column].to_numpy()})
+            drawn = predictor.as_written(draws[column]) if predictor.layer else draws[column]
+            later = later.assign(**{predictor.name: drawn.to_numpy()})
         elif len(draws) and (predictor.layer or column in ("ca125", "batch")):
             raise InputError(f"The table of draws lacks {column!r}, which the model uses. Add it.")
     scores = model.predict(first)["score"].rename(first_visit).to_frame()
