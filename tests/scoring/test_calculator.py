@@ -213,3 +213,9 @@ def test_logged_layers_and_gathered_levels_score_as_in_python(calculator, from_f
     page = calculator(from_files.model)
     assert_scores_as_python(page, from_files.model, from_files.patients)
     assert [choice.input_value() for choice in page.locator("[name=p0]").all()] == ["1", "3", ""]
+
+
+def test_a_column_of_patients_comes_before_rs_row_names(calculator, examples):
+    model, patients = examples["binary"].model, examples["binary"].patients.iloc[:2]
+    text = patients.assign(pid=["a", "b"]).rename_axis(None).to_csv()
+    assert_scores_as_python(calculator(model), model, patients.set_axis(["a", "b"]), text)

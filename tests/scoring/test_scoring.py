@@ -72,3 +72,9 @@ def test_the_table_that_trained_a_model_scores_as_in_training(from_files, tmp_pa
     assert again["score"].tolist() == pytest.approx(expected, abs=1e-10)
     with pytest.raises(InputError, match=r"takes it as log2\(x\+1\)"):
         model.predict(from_files.patients.assign(G0=500))
+
+
+@pytest.mark.parametrize("header", ["pid", "Patient No."])
+def test_a_column_of_patients_comes_before_rs_row_names(binary, score, header):
+    table = binary.patients.iloc[:2].assign(**{header: ["007", "008"]}).rename_axis(None)
+    assert score(table.to_csv()).table.index.tolist() == ["007", "008"]

@@ -9,7 +9,7 @@ from scipy.special import bdtrc
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_text, holds_dates
-from helpers.formats.tables import ID_HEADER, PATIENT_HEADERS
+from helpers.formats.tables import ID_HEADER, PATIENT_HEADER
 
 #: A column of patients has at least this many values, with at most this many rows each on average.
 FEWEST_PATIENTS, MOST_SAMPLES = 6, 20
@@ -19,7 +19,6 @@ AGREEMENT, CHANCE = 0.8, 1e-3
 #: Under a header that may mean something else, or a name, this share of the rows must be repeats.
 REPEATS = 0.1
 
-_PATIENT = re.compile("|".join(PATIENT_HEADERS), re.IGNORECASE)
 _PERHAPS_PATIENT = re.compile(
     r"(case|donor|individual|person)([ _.-]*(id|no))?|(patient|subject|participant)[ _.-]*name",
     re.IGNORECASE,
@@ -39,7 +38,7 @@ def check_one_row_each(table: pd.DataFrame, outcome: Outcome, source: object) ->
     for name, column in suspects.items():
         repeats = column[column.duplicated() & column.notna()]
         is_common = len(repeats) >= REPEATS * len(column)
-        if _PATIENT.fullmatch(name) or (is_common and _PERHAPS_PATIENT.fullmatch(name)):
+        if PATIENT_HEADER.fullmatch(name) or (is_common and _PERHAPS_PATIENT.fullmatch(name)):
             reason = "is headed like a column of patients"
         elif _share_outcomes(column, outcome, len(suspects)):
             reason = "the rows that share a value share their outcome"
@@ -56,7 +55,7 @@ def check_one_row_each(table: pd.DataFrame, outcome: Outcome, source: object) ->
 
 def _may_number_patients(numbers: pd.DataFrame) -> np.ndarray:
     """Marks the columns that are headed like an id, or that count from 1 and leave no gap."""
-    headers = (_PATIENT, _PERHAPS_PATIENT, ID_HEADER)
+    headers = (PATIENT_HEADER, _PERHAPS_PATIENT, ID_HEADER)
     marked = np.array([any(h.fullmatch(name) for h in headers) for name in numbers], dtype=bool)
     for at in np.flatnonzero(numbers.min() == 1):
         values = np.unique(numbers.iloc[:, at].dropna())

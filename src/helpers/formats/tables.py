@@ -42,6 +42,7 @@ PATIENT_HEADERS = (
     r"[ _.-]*(id|identifier|barcode|code|no|nr|num|number|#)\.?",
     r"patient|subject|participant|mrn|pid",
 )
+PATIENT_HEADER = re.compile("|".join(PATIENT_HEADERS), re.IGNORECASE)
 
 # A sheet is unpacked whole, at many times the size of its XML.
 MAX_WORKBOOK_BYTES = MAX_FILE_BYTES // 10

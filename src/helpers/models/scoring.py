@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.formats.tables import ID_HEADER, read_table
+from helpers.formats.tables import ID_HEADER, PATIENT_HEADER, read_table
 from helpers.models.frozen import FrozenModel, load
 from helpers.models.predictors import find_columns
 
@@ -42,7 +42,7 @@ def score_file(
 
 def _identified(patients: pd.DataFrame, model: FrozenModel, path: str | Path) -> pd.DataFrame:
     others = patients.columns.delete(find_columns(model.predictors, patients.columns))
-    named = [name for name in others if ID_HEADER.fullmatch(name)]
+    named = [name for name in others if ID_HEADER.fullmatch(name) or PATIENT_HEADER.fullmatch(name)]
     if not named and patients.columns[0] not in others:
         return patients.set_axis(pd.RangeIndex(1, len(patients) + 1, name="row"))
     column = named[0] if named else others[0]

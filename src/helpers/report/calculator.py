@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from helpers.cohorts.layers import RANGES
 from helpers.evaluation.intervals import Interval
 from helpers.formats.cells import MISSING, YES_NO
+from helpers.formats.tables import PATIENT_HEADER
 from helpers.models.frozen import FrozenModel
 from helpers.models.predictors import Predictor, spellings
 
@@ -55,6 +56,7 @@ def _for_script(model: FrozenModel) -> str:
         "predictors": predictors,
         "cutOff": model.cut_off,
         "missing": MISSING,
+        "patientHeader": PATIENT_HEADER.pattern,
         "highestLog": RANGES["log2"][1],
         "yesNo": [(word, int(answer)) for word, answer in YES_NO.items()],
     }

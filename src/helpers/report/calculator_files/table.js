@@ -2,6 +2,7 @@
 
 const HEADER_SEARCH_ROWS = 30;
 const ID_HEADER = /(^|[ _.-])(id|barcode|uuid|mrn)$|^(patient|sample|subject|case|record|usubj)(id)?$/i;
+const PATIENT_HEADER = new RegExp(`^(${model.patientHeader})$`, "i");
 const DECIMAL_COMMA = /^[-+]?\d*,\d+([eE][-+]?\d+)?$/;
 const COULD_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 
@@ -81,7 +82,8 @@ function scoreTable(text) {
 
   const positions = found.flat();
   const taken = new Set(positions);
-  const labelled = header.findIndex((name, at) => !taken.has(at) && ID_HEADER.test(name));
+  const isId = (name) => ID_HEADER.test(name) || PATIENT_HEADER.test(name);
+  const labelled = header.findIndex((name, at) => !taken.has(at) && isId(name));
   const idAt = labelled < 0 && !taken.has(0) ? 0 : labelled;
   const numeric = positions.filter((_, j) => !model.predictors[j].levels);
   const commas = hasDecimalCommas(rows.flatMap((row) => numeric.map((at) => row[at])), delimiter);
