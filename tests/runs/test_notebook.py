@@ -136,3 +136,13 @@ def test_a_cohort_file_cannot_take_a_built_in_cohorts_folder():
         "own-public",
         "b",
     ]
+
+
+def test_a_validation_cohorts_notes_and_exclusions_are_shown_once(begin, screen):
+    run = begin()
+    cohort = run.load_cohort()
+    other = replace(cohort.exclude(np.arange(10) < 3, "No follow-up"), notes=("The event is 2.",))
+    for _ in range(2):
+        run.use_cohort(replace(cohort, validation={"York": other}))
+    (said,) = screen
+    assert "In York: The event is 2." in said and "In York: No follow-up: 3 left out." in said

@@ -18,6 +18,7 @@ from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.recommended import MARKERS, ClinicalFirst
 from helpers.runs.own import beyond_batch
+from helpers.runs.review import Review
 from helpers.studies.own import STUDY
 from helpers.studies.own.conclusions import conclusions
 from helpers.studies.own.plan import Plan, candidates
@@ -172,3 +173,13 @@ def test_a_model_not_shown_to_beat_chance_adds_nothing(tmp_path):
     assert "biomarkers add to them" in conclusions(results, plan)
     vars(results["leak_free"])["interval"] = Interval(0.6, 0.49, 0.71)
     assert "are not shown to add" in conclusions(results, plan)
+
+
+def test_the_external_table_counts_patients_and_events():
+    plan, tables = Plan.of(STUDY.simulate(STUDY.parameters())), []
+    run = SimpleNamespace(parameters=SimpleNamespace(seed=1), record=id)
+    run.table = lambda name, table, caption: tables.append(table)
+    results = evaluate(plan.cohort, plan.arms(), KFold(folds=3, repeats=1), seed=1)
+    Review(run, plan.cohort, results).external("validation", plan.models())
+    n_events = plan.cohort.validation["validation"].outcome.n_events
+    assert tables[0].iloc[-2:].tolist() == ["100 of 100", str(n_events)]

@@ -75,6 +75,15 @@ class Cohort:
     def n_patients(self) -> int:
         return len(self.clinical)
 
+    @property
+    def all_notes(self) -> list[str]:
+        """The notes, then each validation cohort's notes and exclusions under its name."""
+        notes = list(self.notes)
+        for name, other in self.validation.items():
+            left_out = [f"{why}: {count:,} left out." for why, count in other.flow.exclusions]
+            notes += [f"In {name}: {note}" for note in (*other.notes, *left_out)]
+        return notes
+
     def layer(self, name: str) -> Layer:
         if name not in self.layers:
             hint = suggest(name, self.layers) if self.layers else "It has none."

@@ -107,11 +107,11 @@ class Run:
 
     def use_cohort(self, cohort: Cohort) -> Cohort:
         """Make these the run's patients: their counts, checksums and kind go with its results."""
-        told = self.cohort.notes if self.cohort else ()
+        told = self.cohort.all_notes if self.cohort else []
         self.cohort = cohort
         self._data = provenance.describe_data(cohort)
         self.record({"n_patients": cohort.n_patients, "n_events": cohort.outcome.n_events})
-        if notes := "".join(f"\n- {shown.literal(n)}" for n in cohort.notes if n not in told):
+        if notes := "".join(f"\n- {shown.literal(n)}" for n in cohort.all_notes if n not in told):
             self.say(f"In reading this cohort:\n{notes}")
         return cohort
 

@@ -93,8 +93,15 @@ class Review:
         prefix = f"external.{name}."
         self.run.record(ran.metrics(prefix))
         rows = {key: f"{x:z.3f}" for key, x in (ran.intervals() | self._leads(ran, prefix)).items()}
-        table = pd.Series(rows, name=f"{METRIC_NAMES[self.headline.metric]} (95% interval)")
-        caption = f"On {self.cohort.validation[name].name}. The intervals take the models as fixed."
+        first = next(iter(ran.values()))
+        tested, other = first.cohort.outcome.take(first.patients), self.cohort.validation[name]
+        counts = {"Patients scored": f"{len(tested):,} of {other.n_patients:,}"}
+        if not isinstance(tested, Classes):
+            counts["Events among them"] = f"{tested.n_events:,}"
+        table = pd.Series(
+            rows | counts, name=f"{METRIC_NAMES[self.headline.metric]} (95% interval)"
+        )
+        caption = f"On {other.name}. The intervals take the models as fixed."
         self.run.table(f"external_{list(self.cohort.validation).index(name) + 1}", table, caption)
 
     def _leads(self, results: Evaluation, prefix: str) -> dict[str, Interval]:
