@@ -248,3 +248,16 @@ def test_prince_has_paired_draws(public_data):
     assert trial.layer("proteins").values.shape == (102, 4)
     visits = trial.tables["draws"]["visit"].value_counts().to_dict()
     assert visits == {"cycle 2": 90, "day 15": 79, "cycle 4": 75}
+
+
+def test_discovery_keeps_what_the_validation_cohort_lacks(cohort):
+    later = cohort.validation[LATER]
+    bare = replace(
+        cohort, validation={LATER: replace(later, clinical=later.clinical[["age", "batch"]])}
+    )
+    (plan, model), (whole, expected) = fitted(bare), fitted(cohort)
+    assert (plan.predictors, plan.left_out) == (whole.predictors, whole.left_out)
+    np.testing.assert_array_equal(model.output.values[:71], expected.output.values[:71])
+    assert "'ca125' is imputed from discovery" in plan.cohort.validation[LATER].notes[-1]
+    high_risk = model.frame(plan.everyone)["high_risk"][plan.in_validation] == 1
+    assert list(endpoints.by_endpoint(plan.everyone, high_risk)) == ["TTR, all"]

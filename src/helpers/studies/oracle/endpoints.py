@@ -51,8 +51,10 @@ def _groups(high_risk: pd.Series) -> pd.Series:
     return pd.Series(risk_groups(high_risk), high_risk.index)
 
 
-def _recorded(cohort: Cohort) -> list[str]:
-    return [name for name in ENDPOINTS if not np.isnan(endpoint(cohort, name).time).all()]
+def _recorded(cohort: Cohort, among: pd.Series | None = None) -> list[str]:
+    """The endpoints that anyone has, or anyone whom `among` lists."""
+    rows = slice(None) if among is None else cohort.patients.isin(among.index)
+    return [name for name in ENDPOINTS if not np.isnan(endpoint(cohort, name).time[rows]).all()]
 
 
 def _where(cohort: Cohort, column: str) -> pd.Series:
@@ -73,7 +75,7 @@ def by_endpoint(cohort: Cohort, high_risk: pd.Series) -> dict[str, SurvivalByGro
         f"{name}, {whom}": compare(cohort, among, name)
         for whom, among in (("all", groups), ("advanced stage", advanced))
         if len(among)
-        for name in _recorded(cohort)
+        for name in _recorded(cohort, among)
     }
 
 
@@ -81,7 +83,7 @@ def with_delayed_entry(cohort: Cohort, high_risk: pd.Series) -> dict[str, Surviv
     """PFS and OS, with each patient at risk only from her blood draw."""
     return {
         f"{name}, delayed entry": compare(cohort, _groups(high_risk), name, delayed_entry=True)
-        for name in _recorded(cohort)
+        for name in _recorded(cohort, high_risk)
         if ENDPOINTS[name][2]
     }
 

@@ -106,8 +106,7 @@ def make_plan(cohort: Cohort, parameters: OracleParameters) -> Plan:
             f"{cohort.name} has {cohort.outcome.n_events} recurrences among patients with "
             f"proteins. The analysis needs at least {FEWEST_EVENTS}."
         )
-    everyone = cohort.pooled_with(validation) if validation else cohort
-    recorded = [name for name in everyone.clinical if cohort.column(name).notna().any()]
+    recorded = list(cohort.clinical.dropna(axis="columns", how="all"))
 
     predictors = parameters.predictors
     if predictors is None:
@@ -116,11 +115,16 @@ def make_plan(cohort: Cohort, parameters: OracleParameters) -> Plan:
         raise InputError(
             f"{listing(barred)} is no trait of a patient at the draw. Drop it from `predictors`."
         )
+    if validation:
+        cohort = _with_gaps_for_unrecorded(cohort, validation, predictors)
+    everyone = cohort.pooled_with(validation) if validation else cohort
     if everyone.layer(LAYER).values.empty:
         raise InputError(f"{validation} has none of the candidate proteins. Name them alike.")
 
     left_out = _left_out(cohort, recorded, parameters)
     harmonises = "harmonising" not in left_out
+    if harmonises and "batch" not in everyone.clinical:
+        harmonises, left_out["harmonising"] = False, "ComBat, as validation records no `batch`"
     if harmonises and everyone.column("batch").nunique() < 2:
         harmonises, left_out["harmonising"] = False, "ComBat, as all patients are in one batch"
     calibration, own = None, False
@@ -149,6 +153,26 @@ def _tidied(cohort: Cohort) -> Cohort:
         clinical["batch"] = as_levels(clinical["batch"])
     assayed = cohort.layer(LAYER).values.dropna(how="all").index
     return replace(cohort, clinical=clinical).exclude(~clinical.index.isin(assayed), "No proteins")
+
+
+def _with_gaps_for_unrecorded(cohort: Cohort, name: str, predictors: tuple[str, ...]) -> Cohort:
+    """What validation lacks is missing for its patients, and so stays in the discovery analysis."""
+    other = cohort.validation[name]
+    lacking = [
+        column
+        for column in cohort.clinical.dropna(axis="columns", how="all")
+        if column in (*predictors, *YES_OR_NO, *NUMBERS)
+        and (column not in other.clinical or not other.column(column).count())
+    ]
+    gaps = cohort.clinical[lacking].iloc[:0].reindex(other.patients)
+    notes = other.notes
+    if imputed := [column for column in lacking if column in predictors]:
+        notes += (
+            f"Every patient's {listing(imputed)} is imputed from discovery. That weakens the "
+            "clinical model here, so a gain on it is no evidence that the proteins add to these.",
+        )
+    other = replace(other, clinical=other.clinical.assign(**gaps), notes=notes)
+    return replace(cohort, validation={name: other})
 
 
 def _check_unit(cohort: Cohort, time_to_death: pd.Series) -> None:
