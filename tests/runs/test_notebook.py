@@ -146,3 +146,20 @@ def test_a_validation_cohorts_notes_and_exclusions_are_shown_once(begin, screen)
         run.use_cohort(replace(cohort, validation={"York": other}))
     (said,) = screen
     assert "In York: The event is 2." in said and "In York: No follow-up: 3 left out." in said
+
+
+def test_a_file_of_the_same_name_does_not_replace_anothers_results(begin, screen, tmp_path):
+    def started(town, text):
+        (tmp_path / town).mkdir(exist_ok=True)
+        (path := tmp_path / town / "patients.csv").write_text(text)
+        run = begin(f"cohort = '{town}/patients.csv'")
+        run.use_cohort(replace(run.study.simulate(run.parameters), kind="own", files=(path,)))
+        return run
+
+    meanwhile = started("york", "b")
+    started("leeds", "a").finish()
+    started("leeds", "a, corrected").finish()
+    started("moved", "a, corrected").finish()
+    for replacing in (meanwhile.finish, lambda: started("york", "b")):
+        with pytest.raises(InputError, match=r"results of moved.patients\.csv.*--out"):
+            replacing()

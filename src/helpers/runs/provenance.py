@@ -1,6 +1,7 @@
 """What a result was made from."""
 
 import hashlib
+import os
 import platform
 import re
 from importlib import metadata
@@ -12,12 +13,16 @@ from helpers.cohorts.cohort import Cohort
 DISTRIBUTION = "biomarker-compendium"
 
 
-def describe_data(cohort: Cohort) -> dict[str, Any]:
-    """The cohort's edition, and the SHA-256 of each file that it was read from."""
+def describe_data(cohort: Cohort, out: Path) -> dict[str, Any]:
+    """The cohort's edition, and the SHA-256 of each file that it was read from.
+
+    A user's file is also named by its path from `out`, which holds when both are moved together.
+    """
     parts = (cohort, *cohort.validation.values())
     files = sorted({path.absolute() for part in parts for path in part.files})
     names = [path.name for path in files]
-    return {
+    is_users = cohort.files and cohort.kind != "public"
+    return ({"path": _path_from(out, cohort.files[0])} if is_users else {}) | {
         "name": cohort.name,
         "kind": cohort.kind,
         "source": cohort.source,
@@ -28,6 +33,13 @@ def describe_data(cohort: Cohort) -> dict[str, Any]:
             for name, path in zip(names, files, strict=True)
         },
     }
+
+
+def _path_from(folder: Path, path: Path) -> str:
+    try:
+        return os.path.relpath(path.resolve(), folder.resolve())
+    except ValueError:  # on another drive
+        return str(path.resolve())
 
 
 def _checksum(path: Path) -> str:

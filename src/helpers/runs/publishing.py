@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -17,6 +18,7 @@ Files = Mapping[str, bytes]
 
 # Lists what a run wrote, so that the next run replaces that and keeps whatever the user added.
 _MANIFEST = ".written.json"
+_DESCRIPTION = "run.json"
 
 
 def require_writable(out: Path) -> None:
@@ -26,6 +28,26 @@ def require_writable(out: Path) -> None:
         raise InputError(
             f"Results cannot go to {out}: {nearest} is not a folder that you can write to. "
             "Choose another with --out."
+        )
+
+
+def require_same_cohort(folder: Path, data: Mapping[str, Any]) -> None:
+    """Refuse to replace the results of another file that has the same name.
+
+    `data` is that of run.json. A file is the same if it is in the same place, or if all that was
+    read then is read now, as when it has been moved or a cohort file has been written for it.
+    """
+    try:
+        earlier = json.loads((folder / _DESCRIPTION).read_bytes())["data"]
+    except (OSError, ValueError, KeyError):
+        return
+    if "path" not in earlier or earlier["path"] == data.get("path"):
+        return
+    if not {*earlier["checksums"].values()} <= {*data.get("checksums", {}).values()}:
+        raise InputError(
+            f"{folder} holds the results of {earlier['path']}, and those of {data.get('path')} "
+            "would replace them. Choose another folder with --out, rename one of the files, or "
+            "delete those results."
         )
 
 
@@ -43,8 +65,10 @@ def replace_folders(contents: Mapping[Path, Files]) -> None:
 
     Call it inside `exclusive`. All is written beside the folders first; only renames follow.
     """
-    for folder in contents:
+    for folder, files in contents.items():
         _settle(folder)
+        if _DESCRIPTION in files:  # another run may have published since this one began
+            require_same_cohort(folder, json.loads(files[_DESCRIPTION])["data"])
     try:
         for folder, files in contents.items():
             _prepare(folder, files)

@@ -40,8 +40,10 @@ class Record:
     @classmethod
     def of_run(cls, description: Mapping[str, Any], metrics: Mapping[str, Any]) -> Self:
         """From the contents of run.json and metrics.json."""
-        # The notes on reading a cohort may name patients, and a record is committed.
-        data = {key: value for key, value in description["data"].items() if key != "notes"}
+        # A record is committed: the notes may name patients, and the path is of one machine.
+        data = {
+            key: value for key, value in description["data"].items() if key not in ("notes", "path")
+        }
         return cls(_influential(description["parameters"]), data, metrics)
 
     @classmethod
