@@ -109,7 +109,9 @@ class Run:
         """Make these the run's patients: their counts, checksums and kind go with its results."""
         told = self.cohort.all_notes if self.cohort else []
         self.cohort = cohort
-        self._data = provenance.describe_data(cohort, self.destination.out)
+        self._data = provenance.describe_data(
+            cohort, str(self.parameters.cohort), self.destination.out
+        )
         publishing.require_same_cohort(self.destination.tables, self._data)
         self.record({"n_patients": cohort.n_patients, "n_events": cohort.outcome.n_events})
         if notes := "".join(f"\n- {shown.literal(n)}" for n in cohort.all_notes if n not in told):

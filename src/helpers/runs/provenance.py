@@ -9,19 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from helpers.cohorts.cohort import Cohort
+from helpers.runs.places import BUILT_IN_COHORTS
 
 DISTRIBUTION = "biomarker-compendium"
 
 
-def describe_data(cohort: Cohort, out: Path) -> dict[str, Any]:
+def describe_data(cohort: Cohort, choice: str, out: Path) -> dict[str, Any]:
     """The cohort's edition, and the SHA-256 of each file that it was read from.
 
-    A user's file is also named by its path from `out`, which holds when both are moved together.
+    `choice` is the parameter `cohort`. A user's file is also named by its path from `out`, which
+    holds when both are moved together.
     """
     parts = (cohort, *cohort.validation.values())
     files = sorted({path.absolute() for part in parts for path in part.files})
     names = [path.name for path in files]
-    is_users = cohort.files and cohort.kind != "public"
+    is_users = cohort.files and choice not in BUILT_IN_COHORTS
     return ({"path": _path_from(out, cohort.files[0])} if is_users else {}) | {
         "name": cohort.name,
         "kind": cohort.kind,
