@@ -312,3 +312,55 @@ def test_row_numbers_are_no_predictor_and_any_unique_id_serves(from_table):
     columns = {"Unnamed: 0": [1, 2], "Deidentified.ID": ["07", "08"], "age": [50, 60], "y": [0, 1]}
     cohort = from_table(columns, outcome="y")
     assert cohort.clinical.to_dict() == {"age": {"07": 50, "08": 60}}
+
+
+def samples_of_patients(header, names, each=2):
+    event = np.random.default_rng(0).integers(0, 2, len(names))
+    rows = {"sample_id": range(each * len(names)), header: np.repeat(names, each)}
+    return rows | {"y": np.repeat(event, each)}
+
+
+@pytest.mark.parametrize("each", [2, 4])
+@pytest.mark.parametrize("names", [[f"P{i}" for i in range(40)], range(1, 41)])
+@pytest.mark.parametrize("header", ["Case", "Patient No.", "Patient #", "patient_name", "who"])
+def test_several_samples_a_patient_are_refused(from_table, header, names, each):
+    table = samples_of_patients(header, names, each)
+    for options in ({}, {"id": "sample_id"}, {"id": "sample_id", "drop": [header]}):
+        with pytest.raises(InputError, match="several rows"):
+            from_table(table, outcome="y", **options)
+    assert from_table(table, outcome="y", id="sample_id", allow=[header]).n_patients == 40 * each
+
+
+def test_repeats_with_unlike_outcomes_are_refused_only_under_a_patients_header(from_table):
+    pairs = {"sample_id": range(80), "y": [0, 1] * 40}
+    names = np.repeat([f"P{i}" for i in range(40)], 2)
+    assert from_table(pairs | {"matched_pair": names}, outcome="y").n_patients == 80
+    with pytest.raises(InputError, match="'patient_id' repeats"):
+        from_table(pairs | {"patient_id": names}, outcome="y", id="sample_id")
+
+
+@pytest.mark.parametrize("header", ["progression_free", "DiseaseFree", "event_free", "survival"])
+@pytest.mark.parametrize("values", [["yes", "no", "no"], [1, 0, 0]])
+def test_being_free_of_the_event_is_not_taken_for_it(from_table, header, values):
+    table = {"t": [1, 2, 3], header: values}
+    with pytest.raises(InputError, match="not plain which is the event"):
+        from_table(table, time="t", event=header)
+    assert from_table(table, time="t", event=header, positive=str(values[1])).outcome.n_events == 2
+
+
+@pytest.mark.parametrize("header", ["survival_status", "Disease Free Survival Event"])
+def test_a_header_that_names_the_event_is_plain(from_table, header):
+    cohort = from_table({"t": [1, 2, 3], header: [1, 0, 0]}, time="t", event=header)
+    assert cohort.outcome.n_events == 1
+
+
+@pytest.mark.parametrize(
+    ("sides", "stray"),
+    [(["yes", "no"], "ask Dr B"), (["0", "1"], "yse")]
+    + [(["resistant", "sensitive"], word) for word in ("n.a.", "Not Available", "pending")],
+)
+def test_stray_words_make_no_classes(from_table, sides, stray):
+    with pytest.raises(InputError, match=f"'{stray}', which would be taken for a class"):
+        from_table({"y": [*sides * 20, stray], "x": range(41)}, outcome="y")
+    three = from_table({"y": [*sides, "partial"] * 9, "x": range(27)}, outcome="y")
+    assert len(three.outcome.labels) == 3

@@ -1,5 +1,6 @@
 import io
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,19 @@ import pytest
 from helpers.cli import main
 from helpers.cohorts.cohort_file import cohort_from_table
 from helpers.errors import InputError
+from helpers.evaluation.checks import BATCH, check_cohort
 from helpers.evaluation.describe import table_one
 from helpers.evaluation.evaluator import evaluate
+from helpers.evaluation.intervals import Interval
 from helpers.evaluation.splits import KFold
 from helpers.models.fitting import fit
 from helpers.models.freezing import freeze, measurements
 from helpers.models.recommended import MARKERS, ClinicalFirst
+from helpers.runs.own import beyond_batch
+from helpers.runs.review import Review
 from helpers.studies.own import STUDY
-from helpers.studies.own.plan import Plan
+from helpers.studies.own.conclusions import conclusions
+from helpers.studies.own.plan import Plan, candidates
 
 N = 160
 
@@ -45,7 +51,7 @@ def test_a_few_columns_are_all_clinical_and_many_are_markers(tmp_path):
 def test_ids_dates_batches_and_constants_are_no_predictors(tmp_path):
     table = patients(2).assign(
         serial=range(N),
-        seen=np.resize(pd.date_range("2020-01-01", periods=8).astype(str), N),
+        seen=pd.date_range("2020-01-01", periods=N).astype(str),
         Plate=np.arange(N) % 4,
         country="UK",
     )
@@ -121,3 +127,59 @@ def test_from_a_table_to_a_scored_patient(tmp_path, capfd):
     scored = pd.read_csv(io.StringIO(capfd.readouterr().out), dtype={"id": str})
     assert scored["id"].tolist() == table["id"].tolist()
     assert np.corrcoef(scored["score"], table["<b>$m0$"])[0, 1] > 0.7
+
+
+def checked(plan):
+    return check_cohort(plan.cohort, candidates(plan.cohort))
+
+
+@pytest.mark.parametrize("header", ["run_date", "day"])
+def test_a_date_for_each_outcome_stops_the_run(tmp_path, header):
+    table = patients(2)
+    table[header] = table["response"].map({"yes": "04/03/2021", "no": "01/07/2022"})
+    with pytest.raises(InputError, match=header):
+        checked(plan_of(table, tmp_path)).require_clean()
+
+
+def with_drifting_dates(table):
+    days = np.random.default_rng(1).integers(0, 400, N) + 200 * (table["response"] == "yes")
+    return table.assign(run_date=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))
+
+
+def test_a_laboratorys_dates_are_checked_though_few_patients_share_one(tmp_path):
+    plan = plan_of(with_drifting_dates(patients(2)), tmp_path)
+    assert checked(plan).subjects(BATCH) == ["run_date"]
+
+
+def test_a_date_tied_to_the_outcome_reaches_the_conclusion(tmp_path):
+    plan = plan_of(with_drifting_dates(patients(2)), tmp_path)
+    result = evaluate(plan.cohort, plan.arms(), KFold(folds=5, repeats=1), seed=1)["leak_free"]
+    metrics = {}
+    run = SimpleNamespace(parameters=SimpleNamespace(seed=1), record=metrics.update)
+    assert "is tied to the outcome" in beyond_batch(run, plan, checked(plan), result)
+    assert metrics["batch_only.auc"] > 0.7
+
+
+def test_a_running_number_is_no_predictor_in_any_order_of_the_rows(tmp_path):
+    table = patients(2).assign(**{"No.": 3 * np.arange(N), "entry": 500 + np.arange(N)})
+    table["platelets"] = 100 + 3 * np.random.default_rng(0).permutation(N)
+    assert plan_of(table.sort_values("age"), tmp_path).identifiers == ("No.", "entry")
+
+
+def test_a_model_not_shown_to_beat_chance_adds_nothing(tmp_path):
+    plan = plan_of(patients(30), tmp_path, "age")
+    arms = plan.arms() | {"permuted.leak_free": plan.arms()["leak_free"].shuffled(2)}
+    results = evaluate(plan.cohort, arms, KFold(folds=5, repeats=2), seed=1)
+    assert "biomarkers add to them" in conclusions(results, plan)
+    vars(results["leak_free"])["interval"] = Interval(0.6, 0.49, 0.71)
+    assert "are not shown to add" in conclusions(results, plan)
+
+
+def test_the_external_table_counts_patients_and_events():
+    plan, tables = Plan.of(STUDY.simulate(STUDY.parameters())), []
+    run = SimpleNamespace(parameters=SimpleNamespace(seed=1), record=id)
+    run.table = lambda name, table, caption: tables.append(table)
+    results = evaluate(plan.cohort, plan.arms(), KFold(folds=3, repeats=1), seed=1)
+    Review(run, plan.cohort, results).external("validation", plan.models())
+    n_events = plan.cohort.validation["validation"].outcome.n_events
+    assert tables[0].iloc[-2:].tolist() == ["100 of 100", str(n_events)]

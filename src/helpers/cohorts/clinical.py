@@ -7,6 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from helpers.cohorts.columns import as_dates, as_found, declared
+from helpers.cohorts.layers import columns_and_features
 from helpers.cohorts.patients import ROW_NAMES
 from helpers.cohorts.schema import CohortSection
 from helpers.errors import InputError, listing, suggest
@@ -88,6 +89,9 @@ class Clinical:
     design: dict[str, str]
     allowed: tuple[str, ...]
     notes: list[str]
+    #: The headers of the columns that the user gave a part or allowed.
+    explained: list[str]
+    gathered: dict[str, dict[str, str]]
 
 
 def tidy_clinical(
@@ -98,7 +102,7 @@ def tidy_clinical(
     outcome_columns: Collection[str],
 ) -> Clinical:
     """Numbers become floats and text becomes categories, unless the cohort file says otherwise."""
-    source = section.clinical.file
+    source, headers = section.clinical.file, table.columns
     named = {key: name for key in ("batch", "site", "date") if (name := getattr(section, key))}
     design = {key: column for key, name in named.items() if (column := words.find(name, key))}
     design = {key: words.roles[key] for key in _ALSO_ROLES if key in words.roles} | design
@@ -116,8 +120,8 @@ def tidy_clinical(
     ]
     types, levels = words.rekeyed(section.types, "types"), words.rekeyed(section.levels, "levels")
     typed = declared(table, types, levels, date_format=section.date_format, source=source)
-    features = [name for name in section.allow if name.partition(":")[0] in section.layers]
-    allowed = words.find_all((n for n in section.allow if n not in features), "allow") + features
+    columns, features = columns_and_features(section.allow, section.layers)
+    allowed = words.find_all(columns, "allow") + features
     unfit = [
         n for n in _never_predictors(table, section) if n not in {*wanted, *unwanted, *allowed}
     ]
@@ -146,6 +150,12 @@ def tidy_clinical(
         {key: first_role.get(column, column) for key, column in design.items()},
         tuple(first_role.get(column, column) for column in allowed),
         notes,
+        list(headers.intersection([*wanted, *allowed])),
+        {
+            name: {value: level for level, values in levels[header].items() for value in values}
+            for name in renamed
+            if (header := words.roles.get(name, name)) in levels
+        },
     )
 
 

@@ -41,8 +41,12 @@ class Cohort:
     design: Mapping[str, str] = field(default_factory=dict)
     #: Columns that the user allows as predictors although they look like the outcome.
     allowed: tuple[str, ...] = ()
+    #: By clinical column, the values of the user's file that were gathered, each with its level.
+    gathered: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: The rules applied in reading, such as which of a patient's samples was taken.
     notes: tuple[str, ...] = ()
+    #: Of a validation cohort: whether it was read by itself, and so may code a column otherwise.
+    is_read_apart: bool = False
     #: What a simulation planted.
     truth: Mapping[str, Any] = field(default_factory=dict)
     #: Only the paper's own patients can confirm or refute its results.
@@ -70,6 +74,15 @@ class Cohort:
     @property
     def n_patients(self) -> int:
         return len(self.clinical)
+
+    @property
+    def all_notes(self) -> list[str]:
+        """The notes, then each validation cohort's notes and exclusions under its name."""
+        notes = list(self.notes)
+        for name, other in self.validation.items():
+            left_out = [f"{why}: {count:,} left out." for why, count in other.flow.exclusions]
+            notes += [f"In {name}: {note}" for note in (*other.notes, *left_out)]
+        return notes
 
     def layer(self, name: str) -> Layer:
         if name not in self.layers:

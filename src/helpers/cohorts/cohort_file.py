@@ -1,6 +1,5 @@
 """A user's own cohort, from a cohort file or from one table."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from helpers.cohorts.clinical import Vocabulary, tidy_clinical
+from helpers.cohorts.coding import rare_levels
 from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.columns import gather
 from helpers.cohorts.layer_files import read_layer
-from helpers.cohorts.outcome_columns import in_terms_of, read_outcome
+from helpers.cohorts.outcome_columns import in_terms_of, not_outcomes, read_outcome
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.cohorts.patients import Patients, read_patients
+from helpers.cohorts.repeated_patients import check_one_row_each
 from helpers.cohorts.schema import (
     ClinicalSection,
     CohortSection,
@@ -27,8 +28,6 @@ from helpers.cohorts.schema import (
 from helpers.cohorts.user_files import UserFiles
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
-
-_NO_OUTCOME = re.compile(r"unk(nown)?|missing|ne|\?|-|not (known|evaluable|assessed|done)")
 
 
 def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
@@ -104,8 +103,9 @@ def _unit_in(header: str) -> Any:
 
 
 def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
-    levels = as_levels(table[find_column(table.columns, outcome, source)]).cat.categories
-    if len(levels) > 2 and (unknown := [x for x in levels if _NO_OUTCOME.fullmatch(fold(x))]):
+    column = as_levels(table[find_column(table.columns, outcome, source)])
+    levels = column.cat.categories
+    if len(levels) > 2 and (unknown := not_outcomes(column)):
         raise InputError(
             f"{source}: column {outcome!r} holds {listing(unknown)}, which would be taken for a "
             "class. Empty those cells, or list the outcome's values in a cohort file."
@@ -125,8 +125,11 @@ def _build(
     if not kept.any():
         reasons = "; ".join(f"{reason} ({count:,})" for reason, count in flow.exclusions)
         raise InputError(f"No patient of {source} is left: {reasons}.")
-    table = table[kept]
+    table, outcome = table[kept], read.outcome.take(kept)
     clinical = tidy_clinical(table, section, words, outcome_columns=read.columns)
+    # Dropped columns count too: leaving out the patients' names does not part their samples.
+    explained = [*read.columns, *clinical.explained]
+    check_one_row_each(table.drop(columns=explained), outcome, source)
     layers, notes = {}, [*patients.notes, *read.notes, *clinical.notes]
     for layer, own in section.layers.items():
         with _blaming(f"layer {layer!r}"):
@@ -136,7 +139,7 @@ def _build(
         name=name,
         kind="own",
         source=section.source or f"Your own patients, read from {Path(source).name}.",
-        outcome=read.outcome.take(kept),
+        outcome=outcome,
         clinical=clinical.table,
         flow=flow,
         layers=layers,
@@ -146,6 +149,7 @@ def _build(
         },
         design=clinical.design,
         allowed=clinical.allowed,
+        gathered=clinical.gathered,
         notes=tuple(notes),
     )
 
@@ -182,7 +186,8 @@ def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
         levels = [level for key, level in (known | seen | known).items() if key in seen]
         clinical[name] = gather(column, dict.fromkeys(levels, ()))
     outcome = in_terms_of(cohort.outcome, development.outcome, "It")
-    return replace(cohort, clinical=clinical, outcome=outcome)
+    cohort = replace(cohort, clinical=clinical, outcome=outcome, is_read_apart=True)
+    return replace(cohort, notes=(*cohort.notes, *rare_levels(development, cohort)))
 
 
 @contextmanager

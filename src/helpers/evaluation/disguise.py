@@ -9,6 +9,7 @@ from scipy.stats import hypergeom, rankdata
 
 from helpers.cohorts.outcomes import Binary, Classes, Outcome, Survival
 from helpers.evaluation.metrics import auc, confusion_counts, kappa
+from helpers.formats.cells import holds_dates
 from helpers.models.residuals import residuals_of
 from helpers.models.screening import anova_p_values
 
@@ -20,6 +21,8 @@ TIME_CORRELATION, EQUAL_TIMES = 0.9, 0.3
 EVENTS_MARKED, PURITY = 0.3, 0.98
 #: Chance must be less likely than this to match the outcome so well, over all the columns tried.
 CHANCE = 1e-3
+#: A date marks a batch if it is typically that of this many patients.
+SHARING = 3
 
 _LATER = re.compile(
     r"\b(([pdr]fs|dss|dmfs|[pd]fi|os|efs)(days|months|years|time|status|event)|"
@@ -32,7 +35,7 @@ _PERHAPS_LATER = re.compile(
     r"\b(\w*time|days|months|event|outcome|respon(se|der)|recist|after|maintenance|efs|"
     r"(os|[pdr]fs) \d|tumou?r status)\b|^status$"
 )
-_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
+_NUMBERING = re.compile(r"((serial|record|row|study|lab|sample) )?(no|nr|num|number)|serial|row|")
 _EARLIER = re.compile(r"\b(prior|previous|history|score|risk|5 fu)\b")
 _PERHAPS_EARLIER = re.compile(r"\b(age|baseline|since|birth|protime|prothrombin)\b")
 
@@ -77,21 +80,41 @@ def gives_away(column: pd.Series, outcome: Outcome, n_tried: int = 1) -> str | N
 def is_identifier(column: pd.Series) -> bool:
     """Text that differs for most patients (an id, a date, a remark), or a running number."""
     known = column.dropna()
-    if column.dtype.kind == "M":
+    if holds_dates(column):
         return True
     if pd.api.types.is_numeric_dtype(column):
-        steps = np.diff(known.to_numpy(float))
-        # Excluded patients leave gaps in the numbering.
-        return len(steps) >= 10 and bool((steps > 0).all()) and np.median(steps) == 1
-    if len(known) and all(map(_DATE.fullmatch, map(str, known.unique()))):
-        return True
+        return _is_running_number(known)
     return known.nunique() > max(len(known) // 2, 10) or known.nunique() > 100
+
+
+def _is_running_number(column: pd.Series) -> bool:
+    """Excluded patients leave gaps in the numbering, and sorting the table takes its order away."""
+    values = column.to_numpy(float)
+    steps = np.diff(np.sort(values))
+    if len(steps) < 10 or steps.min() < 1:
+        return False
+    if (np.diff(values) > 0).all() and np.median(steps) == 1:
+        return True
+    if (values % 1).any():
+        return False
+    if _NUMBERING.fullmatch(header_words(column.name)):
+        return bool(np.median(steps) <= 5)
+    # A dozen ages may well be all different and close together. Twenty are not.
+    return len(values) >= 20 and bool(steps.mean() <= 1.5)
+
+
+def is_shared_date(column: pd.Series) -> bool:
+    """Dates that mark batches of patients, as the day of an assay does."""
+    if not holds_dates(column) or sounds_later(column.name):
+        return False
+    counts = column.value_counts()
+    return bool(counts[counts > 0].median() >= SHARING)
 
 
 def as_labels(column: pd.Series) -> pd.Series:
     """A column's values as text. Of an identifier, what is left without its numbers."""
     text = column.astype(str)
-    if pd.api.types.is_numeric_dtype(column) or not is_identifier(column):
+    if pd.api.types.is_numeric_dtype(column) or not is_identifier(column) or is_shared_date(column):
         return text
     return text.str.replace(r"\d+", "", regex=True)
 
