@@ -144,6 +144,9 @@ class Result:
             interval = t_interval(self.mean, self.mc_error, df, covers=SHUFFLED, null=chance)
         elif self.splitter.resamples:
             interval = self.over_splits(self.values, self.mean, chance)
+            if settled(self.mean) == 1:  # perfect on every split, which leaves no variance
+                outcome = self.cohort.outcome.take(self.patients)
+                interval = _unanimous(1.0, outcome, REFITTED)
         else:
             (split,) = self.splits
             interval = _on_test_set(self.cohort.outcome.take(split.test), split.test_output)
@@ -317,12 +320,19 @@ def _on_test_set(outcome: Outcome, output: np.ndarray, rival: np.ndarray | None 
     # Only an empty model, or a rival that is the same model, is known without error.
     is_exact = _is_constant(output) if rival is None else _is_constant(output - rival)
     if settled(error) == 0 and not is_exact:
-        # Pairs of a case and a control are independent trials only if they share no patient.
-        n_pairs = min(outcome.n_scarce, len(outcome) // 2)
-        lowest = 2 * CHANCE[outcome.metric] - 1
-        limits = (lowest, 1.0) if rival is None else (lowest - 1, 1 - lowest)
-        return unanimous_interval(estimate, n_pairs, limits, covers=ONE_MODEL, null=null)
+        return _unanimous(estimate, outcome, ONE_MODEL, is_difference=rival is not None)
     return t_interval(estimate, error, df, covers=ONE_MODEL, null=null)
+
+
+def _unanimous(
+    estimate: float, outcome: Outcome, covers: str, *, is_difference: bool = False
+) -> Interval:
+    # Pairs of a case and a control are independent trials only if they share no patient.
+    n_pairs = min(outcome.n_scarce, len(outcome) // 2)
+    chance = CHANCE[outcome.metric]
+    lowest = 2 * chance - 1
+    limits, null = ((lowest - 1, 1 - lowest), 0.0) if is_difference else ((lowest, 1.0), chance)
+    return unanimous_interval(estimate, n_pairs, limits, covers=covers, null=null)
 
 
 def _is_constant(output: np.ndarray) -> bool:
