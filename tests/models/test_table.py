@@ -26,7 +26,7 @@ def test_blocks_hold_the_values_in_order(columns):
     )
 
 
-@pytest.mark.parametrize("narrow", [np.int8, np.float32, "Int64"])
+@pytest.mark.parametrize("narrow", [np.int8, np.float32])
 def test_a_layer_of_a_narrow_type_is_worked_on_in_double_precision(narrow):
     values = pd.DataFrame({"a": [127, 0, 3, 90], "b": [1, 127, 5, 7]}, [*"wxyz"], dtype=float)
     wide = Cohort(

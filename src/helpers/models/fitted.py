@@ -90,8 +90,7 @@ def read_source(recipe: Recipe, cohort: Cohort) -> Fitted:
             frame = frame[list(source.columns)]
         patients = cohort.patients.get_indexer(frame.index)
         names = [f"{source.layer}:{name}" for name in frame.columns]
-        values = np.ascontiguousarray(frame)
-        table = Table.of(values.astype(float) if values.dtype == object else values, names)
+        table = Table.of(np.ascontiguousarray(frame), names)
     return Fitted(recipe, (), Learned(()), patients, table)
 
 
