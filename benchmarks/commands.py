@@ -14,8 +14,6 @@ import psutil
 
 from helpers.cohorts.simulation import correlated_features, draw_times, feature_names, patient_ids
 
-COMPENDIUM = str(Path(sys.executable).with_name("compendium"))
-
 
 @dataclass(frozen=True)
 class Timing:
@@ -23,11 +21,11 @@ class Timing:
     gigabytes: float
 
 
-def timed(*arguments: object) -> Timing:
+def timed(*arguments: object, program: str = "compendium") -> Timing:
     """Run the command in an empty folder. Pages that processes share count once."""
     with tempfile.TemporaryDirectory() as folder:
         started, peak = time.perf_counter(), 0
-        command = [COMPENDIUM, *map(str, arguments)]
+        command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
         process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
         while True:
             try:

@@ -30,10 +30,11 @@ from helpers.cli import PAPERS
 from helpers.cohorts.cohort import Cohort
 from helpers.evaluation.evaluator import evaluate
 from helpers.evaluation.protocols import Arm
+from helpers.evaluation.results import Evaluation
 from helpers.evaluation.splits import Holdout, KFold, Splitter
 from helpers.progress import PROGRESS_VARIABLE
 from helpers.runs.workers import engage
-from helpers.studies import load
+from helpers.studies import NOTEBOOKS, load
 from helpers.studies.hgsc.method import Method
 from helpers.studies.luad.recipes import LASSO, Inputs
 
@@ -94,6 +95,10 @@ def quick(options: argparse.Namespace) -> Iterator[str]:
     yield row("`compendium --help`", timed("--help"), 0.3)
     for study, budget in QUICK_BUDGETS.items():
         yield row(f"`run {study}`", timed("run", study, "--record"), budget)
+    for study in ("endometrial", "ihc"):
+        notebook = PAGE.parents[1] / "notebooks" / NOTEBOOKS[study]
+        timing = timed(notebook, "out.ipynb", "--no-progress-bar", program="papermill")
+        yield row(f"`papermill notebooks/{notebook.name}`", timing, QUICK_BUDGETS[study])
     for study in PAPERS:
         timing = timed("run", study, "--cohort", "public", "--data", options.data, "--record")
         yield row(f"`run {study} --cohort public`", timing, PUBLIC_BUDGETS.get(study))
@@ -116,21 +121,31 @@ def paper(options: argparse.Namespace) -> Iterator[str]:
         yield row(f"`{command}`", timing, 2700 if study == "luad" else None)
 
 
-def resampling(cohort: Cohort, arms: dict[str, Arm], splitter: Splitter, jobs: int) -> Timing:
+def resampling(
+    cohort: Cohort, arms: dict[str, Arm], splitter: Splitter, jobs: int
+) -> tuple[Timing, Evaluation]:
     started = time.perf_counter()
     with engage(jobs, None):
-        evaluate(cohort, arms, splitter, seed=1)
-    return Timing(time.perf_counter() - started, 0)
+        results = evaluate(cohort, arms, splitter, seed=1)
+    return Timing(time.perf_counter() - started, 0), results
 
 
 def paper_size(options: argparse.Namespace) -> Iterator[str]:
-    study = load("hgsc")
-    cohort = study.simulate(study.parameters(profile="paper"))
-    arms = {name: Arm.as_published(model) for name, model in Method().models(cohort).items()}
-    timing = resampling(cohort, arms, KFold(repeats=options.repeats), jobs=2)
+    """The whole notebook, with all 1,000 published repeats; then the error of the nested ones."""
+    fewer = f"hgsc --profile paper -p nested_repeats {options.repeats}"
     yield TIMINGS
-    task = f"HGSC at the paper's size: {len(arms)} models as published, {options.repeats:,} repeats"
-    yield row(task, timing, 1800 * options.repeats // 1_000)
+    yield row(f"`run {fewer}`", timed("run", *fewer.split()), 1800)
+    study = load("hgsc")
+    settings = study.parameters(profile="paper")
+    cohort, default = study.simulate(settings), settings.nested_folds.repeats
+    arms = {name: Arm(model) for name, model in Method().models(cohort).items()}
+    timing, results = resampling(cohort, arms, KFold(repeats=options.repeats), jobs=2)
+    error = max(result.mc_error for result in results.values()) * (options.repeats / default) ** 0.5
+    yield row(
+        f"`evaluate` alone: {options.repeats} nested repeats of {len(arms)} models. Their spread "
+        f"puts the largest Monte-Carlo error at {error:.4f} for the default of {default}",
+        timing,
+    )
 
 
 def workers(options: argparse.Namespace) -> Iterator[str]:
@@ -142,7 +157,7 @@ def workers(options: argparse.Namespace) -> Iterator[str]:
         "clinical_only": Arm(baseline.clinical.then(LASSO)),
         "as_published": Arm.as_published(baseline.with_adjuvant(cohort).combined.then(LASSO)),
     }
-    one, two = (resampling(cohort, arms, Holdout(repeats=1_000), jobs) for jobs in (1, 2))
+    one, two = (resampling(cohort, arms, Holdout(repeats=1_000), jobs)[0] for jobs in (1, 2))
     yield TIMINGS
     yield row("LUAD's three headline models on TCGA, 1,000 splits, one worker", one)
     yield row(f"The same on two: {one.seconds / two.seconds:.2f}× as fast", two, 300)
@@ -170,7 +185,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--data", type=lambda path: Path(path).resolve(), default="data/raw")
-    parser.add_argument("--repeats", type=int, default=1_000, help="for the section paper_size")
+    parser.add_argument("--repeats", type=int, default=20, help="nested ones, in paper_size")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section {min(unknown)!r}")

@@ -138,3 +138,8 @@ def test_the_public_funnel(public_data, assay, n_patients, n_passing):
     cohort = sets.eligible(STUDY.public(STUDY.parameters(data=public_data, assay=assay)))
     assert cohort.n_patients == n_patients
     assert steps.funnel(signature(cohort, alteration=False)).iloc[-1] == n_passing
+
+
+def test_a_cohort_without_grade_is_told_why_it_is_needed(cohort):
+    with pytest.raises(InputError, match=r"cannot do without 'grade'.*compendium analyse"):
+        sets.eligible(replace(cohort, clinical=cohort.clinical.drop(columns="grade")))

@@ -8,7 +8,8 @@ from helpers.cohorts.cohort import Cohort
 from helpers.cohorts.cohort_file import read_cohort
 from helpers.cohorts.flow import PatientFlow
 from helpers.cohorts.layers import Layer
-from helpers.cohorts.outcomes import Survival
+from helpers.cohorts.outcome_columns import in_terms_of
+from helpers.cohorts.outcomes import Binary, Survival
 from helpers.cohorts.simulation import patient_ids
 from helpers.cohorts.write_out import write_cohort
 from helpers.errors import InputError
@@ -301,3 +302,13 @@ def test_response_is_not_taken_for_non_response(cohort, name, wrong, right):
         with_response(labelled(name, wrong))
     with_response(labelled(name, right))
     with_response(labelled("non_response", "yes"))
+
+
+def test_a_validation_cohort_may_not_turn_the_outcome_round():
+    event = np.array([True, False])
+    development = Binary(event, "response", "Non-responder", "Responder")
+    with pytest.raises(InputError, match="'responder' as the event"):
+        in_terms_of(Binary(event, "response", "responder", "non-responder"), development, "It")
+    # Under another header, no may well mean what yes does in development.
+    failed = Binary(event, "failed", "yes", "no")
+    assert in_terms_of(Binary(event, "responded", "no", "yes"), failed, "It").positive == "yes"

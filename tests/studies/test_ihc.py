@@ -20,7 +20,7 @@ from helpers.models.partial_panel import PartialPanel
 from helpers.models.recipe import Sees
 from helpers.studies.ihc import STUDY, masking, simulated, staining, steps
 from helpers.studies.ihc.cases import merged_subtypes, select_cases, with_merged
-from helpers.studies.ihc.equations import Equation
+from helpers.studies.ihc.equations import Equation, agreement
 from helpers.studies.ihc.paper import COSP_MARKERS, Parameters
 
 
@@ -108,6 +108,17 @@ def test_another_series_takes_the_development_cohort_s_classes():
 
 
 PLAIN = small({"WT1": [0, 90, 20]}, "abb")
+ONE_TYPE = small({"WT1": [0, 90]}, "bb", name="bank")
+
+
+def test_an_equation_is_apparent_in_its_own_series_whatever_that_is_named():
+    bank = small({"WT1": [0, 90, 0, 80]}, "abab", name="Vancouver")
+    cases = select_cases(replace(PLAIN, validation={"tumour bank": bank}), Parameters())
+    fitted = {"bank": equation_of(cases.series["tumour bank"])}
+    calls = {("bank", name): fitted["bank"].calls(series) for name, series in cases.series.items()}
+    table = agreement(fitted, calls).loc["bank"]
+    assert table["estimate"].to_dict() == {"small": "external", "tumour bank": "apparent"}
+    assert table.loc["tumour bank", "kappa"] == 1 and np.isnan(table.loc["tumour bank", "kappa SE"])
 
 
 @pytest.mark.parametrize(
@@ -121,6 +132,7 @@ PLAIN = small({"WT1": [0, 90, 20]}, "abb")
         (replace(PLAIN, outcome=Binary(np.array([True, False, True]))), {}, "as classes"),
         (replace(PLAIN, validation={"again": PLAIN}), {}, "more than one cohort"),
         (small({"WT1": [9] * 6}, "aaaaab", second_diagnosis=list("xxxxxb")), {}, "all 5 'a'"),
+        (replace(PLAIN, validation={"tumour bank": ONE_TYPE}), {}, "tumour bank have 1 diagnoses"),
         (PLAIN, {"markers": ["PGR"]}, "lacks 'PGR'"),
         (PLAIN, {"outside": ["z"]}, "diagnosis 'z'"),
         (PLAIN, {"second_cohort": "bank"}, "no cohort 'bank'"),

@@ -10,7 +10,7 @@ from scipy.stats import hypergeom
 
 from helpers.biology.cell_types import compare_fractions
 from helpers.cohorts.layers import Layer
-from helpers.cohorts.outcomes import Binary, Survival
+from helpers.cohorts.outcomes import Binary, CompetingRisks, Survival
 from helpers.errors import InputError
 from helpers.evaluation.competing_risks import fine_gray
 from helpers.evaluation.evaluator import evaluate
@@ -27,7 +27,8 @@ from helpers.studies.luad.external import shared_with
 from helpers.studies.luad.feature_sets import FeatureSets
 from helpers.studies.luad.public import public_cohort
 from helpers.studies.luad.recipes import LASSO, Inputs, reading_arms
-from helpers.studies.luad.scores import ChosenModel, Stratified
+from helpers.studies.luad.recurrence import cause_of_interest
+from helpers.studies.luad.scores import ChosenModel, Stratified, cox_models
 from helpers.studies.luad.simulated import simulated_cohort
 from helpers.studies.luad.variables import eligible, in_stage
 
@@ -233,3 +234,19 @@ def test_tcga_agrees_with_an_independent_analysis_in_r(public_data):
     ):
         result = evaluation[name]
         assert abs(result.mean - mean) < 3 * np.hypot(sd / np.sqrt(30), result.mc_error)
+
+
+@pytest.mark.parametrize("causes", [("Death", "Recurrence"), ("died without relapse", "relapse")])
+def test_recurrence_is_found_by_its_name_and_not_its_place(causes):
+    outcome = CompetingRisks.of(
+        np.array([1.0, 2, 3]), np.array([0, 1, 2]), causes, name="", unit="days"
+    )
+    assert cause_of_interest(outcome) == causes[1]
+
+
+def test_a_joint_cox_model_without_tests_keeps_its_hazard_ratios(cohort):
+    rng = np.random.default_rng(0)
+    scores = pd.DataFrame(rng.normal(size=(cohort.n_patients, 2)), cohort.patients, ["a", "b"])
+    tested, bare = (cox_models(cohort, scores, joint_tests=choice) for choice in (True, False))
+    assert bare["hazard ratio"].equals(tested["hazard ratio"])
+    assert bare["p"].isna().tolist() == [False, False, True, True]

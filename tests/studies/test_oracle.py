@@ -261,3 +261,15 @@ def test_discovery_keeps_what_the_validation_cohort_lacks(cohort):
     assert "'ca125' is imputed from discovery" in plan.cohort.validation[LATER].notes[-1]
     high_risk = model.frame(plan.everyone)["high_risk"][plan.in_validation] == 1
     assert list(endpoints.by_endpoint(plan.everyone, high_risk)) == ["TTR, all"]
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_a_winner_that_validation_did_not_measure_is_named(cohort, is_blank):
+    whole = make_plan(cohort, OracleParameters())
+    best = whole.proteins.then(Impute(), BestProteins(4))
+    assert whole.winners_lacking(best, seed=1) == []
+    winner = fit(best, whole.cohort, seed=1).output.names[0].partition(":")[2]
+    without = with_validation_proteins(
+        cohort, lambda x: x.assign(**{winner: np.nan}) if is_blank else x.drop(columns=winner)
+    )
+    assert make_plan(without, OracleParameters()).winners_lacking(best, seed=1) == [winner]

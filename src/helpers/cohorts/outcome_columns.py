@@ -194,6 +194,13 @@ def in_terms_of(outcome: Outcome, development: Outcome, source: object) -> Outco
     if type(outcome) is not type(development):
         raise InputError(f"{source} has another type of outcome than the development cohort.")
     if isinstance(outcome, Binary) and isinstance(development, Binary):
+        # Yes and 1 mean whatever their column asks; a word means the same in both cohorts.
+        event = fold(outcome.positive)
+        if event == fold(development.negative) and _plain(event) is None and not event.isdigit():
+            raise InputError(
+                f"{source} has {outcome.positive!r} as the event, which in development is "
+                f"{development.positive!r}. Give both the same `positive`."
+            )
         return replace(outcome, positive=development.positive, negative=development.negative)
     if isinstance(outcome, Classes) and isinstance(development, Classes):
         places = _places(outcome.labels, development.labels, source)

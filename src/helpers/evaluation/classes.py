@@ -74,7 +74,8 @@ class Calls:
 
     @property
     def kappa_error(self) -> float:
-        return np.nan if np.isnan(self.kappa) else kappa_error(self.counts)
+        # At perfect agreement the large-sample formula gives zero, however few the cases.
+        return kappa_error(self.counts) if settled(self.kappa) < 1 else np.nan
 
     def accuracy(self, among: np.ndarray) -> Interval:
         return proportion_interval(int(self.correct[among].sum()), int(among.sum()))

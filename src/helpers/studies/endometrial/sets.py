@@ -23,6 +23,7 @@ ROLES = {
     "set": "training, evaluation or validation; without it, thirds by date",
 }
 RISK_FACTORS = ("grade_3", "deep_invasion")
+_REQUIRED = ("date", "grade", "deep_invasion")
 _DESCRIBED = ("age", "stage", "grade", "deep_invasion", "tumour_size_cm", "nodes_examined")
 
 
@@ -30,6 +31,11 @@ def eligible(cohort: Cohort) -> Cohort:
     """Dated, endometrioid patients with examined nodes and expression, each placed in a set."""
     if not isinstance(cohort.outcome, Binary):
         raise InputError("This study needs a yes-or-no outcome: whether any node was positive.")
+    if lacking := [role for role in _REQUIRED if role not in cohort.clinical]:
+        raise InputError(
+            f"This study cannot do without {listing(lacking)}: the date forms the sets, and grade "
+            "and invasion are the rule to beat. Without them, use `compendium analyse`."
+        )
     if "histology" in cohort.clinical:
         histology = cohort.column("histology").astype(str).str.strip().str.casefold()
         cohort = cohort.exclude(~histology.str.startswith("endometrioid"), "Not endometrioid")

@@ -111,6 +111,8 @@ class Validation:
 
     def _row(self, name: str, inside: Interval, result: Result) -> dict[str, object]:
         outside, (split,) = bootstrap_auc(result, seed=self.seed), result.splits
+        if settled(result.mean) == 1:  # every resample is perfect too, however few the patients
+            outside = result.interval
         rule = _calls(result, _cut_off(result, split.test, split.test_output)).fractions()
         return {
             "development patients": len(split.train),

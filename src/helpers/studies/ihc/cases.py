@@ -74,7 +74,8 @@ def diagnoses(cohort: Cohort) -> pd.Categorical:
 
 def select_cases(cohort: Cohort, parameters: Parameters) -> Cases:
     """Take the higher of two readings, then drop other types, disputed and incomplete cases."""
-    given = {cohort.name: cohort, **cohort.validation}
+    # A series is known by its key: that is how an equation tells its own cases from others.
+    given = {cohort.name: cohort} | {k: replace(c, name=k) for k, c in cohort.validation.items()}
     if len(given) <= len(cohort.validation):
         raise InputError(f"Two cohorts are named {cohort.name!r}. Rename one.")
     markers = parameters.markers or tuple(cohort.layer(STAINS).values.columns)
@@ -94,6 +95,8 @@ def select_cases(cohort: Cohort, parameters: Parameters) -> Cases:
     if not second and parameters.second_cohort != Parameters().second_cohort:
         wanted = parameters.second_cohort
         raise InputError(f"There is no cohort {wanted!r}. {suggest(wanted, series)}")
+    for name in second:
+        _learnable(series[name])
     validation = {name: series[name] for name in cohort.validation}
     series[cohort.name] = replace(series[cohort.name], validation=validation)
     return Cases(

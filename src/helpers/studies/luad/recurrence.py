@@ -1,5 +1,6 @@
 """Recurrence, with death as a competing event."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,7 +14,6 @@ from helpers.evaluation.results import REFITTED, Result
 from helpers.evaluation.time_dependent_auc import TimeDependentAuc, time_dependent_auc
 from helpers.studies.luad.entries import entries, key
 from helpers.studies.luad.scores import CLN, MUL, outcome_of, per_sd
-from helpers.studies.luad.variables import CAUSES
 
 LANDMARK_DAYS = (365, 1095, 1825)
 #: The paper finds that most events come before this day.
@@ -22,6 +22,7 @@ PLATEAU_DAY = 2000
 HORIZONS = tuple(day * 365 // 2 for day in range(1, 11))
 #: A horizon needs this many events before it, and this many patients followed beyond it.
 FEWEST_PATIENTS = 10
+_RECURRENCE = re.compile(r"(?!.*(death|died|dead)).*(recur|relaps|progress|metasta)", re.IGNORECASE)
 
 
 def competing(cohort: Cohort, patients: pd.Index | None = None) -> CompetingRisks:
@@ -31,8 +32,9 @@ def competing(cohort: Cohort, patients: pd.Index | None = None) -> CompetingRisk
 
 
 def cause_of_interest(outcome: CompetingRisks) -> str:
-    """Recurrence, or the first cause where none has that name."""
-    return CAUSES[0] if CAUSES[0] in outcome.causes else outcome.causes[0]
+    """The first cause whose name reads as a recurrence, or else the first of all."""
+    named = (cause for cause in outcome.causes if _RECURRENCE.match(cause))
+    return next(named, outcome.causes[0])
 
 
 def incidence_metrics(outcome: CompetingRisks) -> dict[str, float]:

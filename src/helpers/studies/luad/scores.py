@@ -76,11 +76,16 @@ def outcome_of(cohort: Cohort, patients: pd.Index) -> Survival:
     return follow_up(cohort).take(cohort.patients.get_indexer(patients))
 
 
-def cox_models(cohort: Cohort, scores: pd.DataFrame) -> pd.DataFrame:
-    """Hazard ratios for one standard deviation of each score, alone and with the other."""
+def cox_models(cohort: Cohort, scores: pd.DataFrame, *, joint_tests: bool = True) -> pd.DataFrame:
+    """Hazard ratios for one standard deviation of each score, alone and with the other.
+
+    Both scores are noisy measures of the clinical risk, so each gains from the other's noise: the
+    `joint_tests` find added value too often in genes that have none.
+    """
     outcome, terms = outcome_of(cohort, scores.index), per_sd(scores)
     rows = {("single", name): _alone(outcome, terms[name]) for name in terms}
-    rows |= {("joint", name): ratio for name, ratio in hazard_ratios(outcome, terms).items()}
+    for name, ratio in hazard_ratios(outcome, terms).items():
+        rows["joint", name] = ratio if joint_tests else Interval(ratio.estimate, np.nan, np.nan)
     table = pd.DataFrame(
         [(ratio.estimate, ratio.low, ratio.high, ratio.p) for ratio in rows.values()],
         columns=["hazard ratio", "low", "high", "p"],

@@ -12,6 +12,7 @@ from helpers.errors import InputError, listing, suggest
 from helpers.evaluation.splits import Apparent, External, Splitter
 from helpers.formats.cells import as_levels, as_numbers, as_yes_no
 from helpers.models.combat import Calibration
+from helpers.models.fitting import fit
 from helpers.models.recipe import Recipe, layer
 from helpers.models.steps import TakeLog
 from helpers.studies.oracle.parameters import (
@@ -73,6 +74,14 @@ class Plan:
         """
         measured = layer(LAYER)
         return measured.then(TakeLog()) if self.cohort.layer(LAYER).scale in _UNLOGGED else measured
+
+    def winners_lacking(self, best: Recipe, *, seed: int) -> list[str]:
+        """Those of discovery's `best` proteins that the validation cohort did not measure."""
+        winners = (
+            name.partition(":")[2] for name in fit(best, self.cohort, seed=seed).output.names
+        )
+        shared = self.everyone.layer(LAYER).values.columns
+        return [name for name in winners if name not in shared]
 
     def described(self) -> pd.DataFrame:
         """Everyone's entries for Table 1."""
@@ -151,8 +160,12 @@ def _tidied(cohort: Cohort) -> Cohort:
         _check_unit(cohort, clinical["time_to_death"])
     if "batch" in clinical:
         clinical["batch"] = as_levels(clinical["batch"])
-    assayed = cohort.layer(LAYER).values.dropna(how="all").index
-    return replace(cohort, clinical=clinical).exclude(~clinical.index.isin(assayed), "No proteins")
+    # A protein without a single value was not measured, and must not be imputed for everyone.
+    proteins = cohort.layer(LAYER)
+    measured = proteins.values.dropna(how="all").dropna(how="all", axis="columns")
+    layers = {**cohort.layers, LAYER: replace(proteins, values=measured)}
+    cohort = replace(cohort, clinical=clinical, layers=layers)
+    return cohort.exclude(~clinical.index.isin(measured.index), "No proteins")
 
 
 def _with_gaps_for_unrecorded(cohort: Cohort, name: str, predictors: tuple[str, ...]) -> Cohort:
