@@ -364,3 +364,37 @@ def test_stray_words_make_no_classes(from_table, sides, stray):
         from_table({"y": [*sides * 20, stray], "x": range(41)}, outcome="y")
     three = from_table({"y": [*sides, "partial"] * 9, "x": range(27)}, outcome="y")
     assert len(three.outcome.labels) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "names", "each"),
+    [
+        ("patient_id", [f"P{i}" for i in range(30)], 25),
+        ("donor", [f"P{i}" for i in range(30)], 25),
+        ("subject_id", [f"101-01-{i:03}" for i in range(60)], 3),
+        ("Pt", range(101, 161), 3),
+        ("study_no", range(1001, 7001, 100), 3),
+        ("Pt", np.delete(np.arange(1, 62), 7), 3),
+    ],
+)
+def test_patients_are_seen_however_they_are_numbered(from_table, header, names, each):
+    table = pd.DataFrame(samples_of_patients(header, names, each))
+    by_outcome = table.assign(y=np.sort(table["y"]))
+    for rows in (table, by_outcome):
+        uneven = rows.sample(frac=0.8, random_state=0)
+        for each_way in (rows.sample(frac=1, random_state=0), uneven.sort_index()):
+            with pytest.raises(InputError, match=f"'{header}' repeats"):
+                from_table(each_way, outcome="y", id="sample_id", drop=[header])
+
+
+def test_a_dropped_column_that_defines_the_outcome_is_no_column_of_patients(from_table):
+    rng = np.random.default_rng(0)
+    months, kinds = rng.integers(1, 31, 300), rng.integers(0, 15, 300)
+    for leak, y in ((months, months <= 12), ([f"T{kind}" for kind in kinds], kinds % 3)):
+        table = pd.DataFrame({"age": rng.normal(size=300), "leak": leak, "y": y})
+        assert list(from_table(table, outcome="y", drop=["leak"]).clinical) == ["age"]
+    # Sorted by it, the rows may as well be patients' samples.
+    with pytest.raises(InputError, match="together with --drop 'leak'"):
+        from_table(table.sort_values("leak"), outcome="y", drop=["leak"])
+    cohort = from_table(table.sort_values("leak"), outcome="y", drop=["leak"], allow=["leak"])
+    assert list(cohort.clinical) == ["age"]
