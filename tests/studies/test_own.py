@@ -21,6 +21,8 @@ from helpers.runs.own import beyond_batch
 from helpers.runs.review import Review
 from helpers.studies.own import STUDY
 from helpers.studies.own.conclusions import conclusions
+from helpers.studies.own.parameters import OwnParameters
+from helpers.studies.own.patients import from_file
 from helpers.studies.own.plan import Plan, candidates
 
 N = 160
@@ -183,3 +185,16 @@ def test_the_external_table_counts_patients_and_events():
     Review(run, plan.cohort, results).external("validation", plan.models())
     n_events = plan.cohort.validation["validation"].outcome.n_events
     assert tables[0].iloc[-2:].tolist() == ["100 of 100", str(n_events)]
+
+
+def test_allow_reaches_the_reading_of_a_cohort_file(tmp_path):
+    patients(2).assign(donor=np.arange(N) // 2).to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "c.yml").write_text(
+        "version: 1\nclinical: t.csv\noutcome: {type: binary, column: response}\n"
+        "validation: {other: {clinical: u.csv}}"
+    )
+    pd.read_csv(tmp_path / "t.csv").eval("id = id + 1000").to_csv(tmp_path / "u.csv", index=False)
+    with pytest.raises(InputError, match="several rows"):
+        from_file(tmp_path / "c.yml", OwnParameters())
+    cohort = from_file(tmp_path / "c.yml", OwnParameters(allow=["donor"], drop=["donor"]))
+    assert cohort.n_patients == N and "donor" not in cohort.clinical

@@ -30,14 +30,20 @@ from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
 
 
-def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
+def read_cohort(
+    path: Path | str, roles: Mapping[str, str] | None = None, *, allow: Sequence[str] = ()
+) -> Cohort:
     """The cohort that a cohort file describes, with its validation cohorts.
 
     `roles` holds the clinical columns that a study reads, each with what it must hold. The file
-    names the user's column for each, or says that it was not recorded.
+    names the user's column for each, or says that it was not recorded. `allow` adds to the file's.
     """
+
+    def allowing(own: CohortSection) -> CohortSection:
+        return own.model_copy(update={"allow": (*own.allow, *allow)})
+
     path = Path(path)
-    section = load_cohort_file(path)
+    section = allowing(load_cohort_file(path))
     with UserFiles(path.parent) as files, _blaming(path):
         patients = read_patients(section, files)
         words = Vocabulary(section, patients.table.columns, roles or {})
@@ -48,7 +54,7 @@ def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Coh
             with _blaming(f"validation cohort {name!r}"):
                 patients = read_patients(own, files)
                 words = Vocabulary(own, patients.table.columns, roles or {}, development=section)
-                other = _build(own.name or name, own, patients, words, files)
+                other = _build(own.name or name, allowing(own), patients, words, files)
                 validation[name] = _in_terms_of(other, cohort)
     if section.simulated:
         cohort = replace(cohort, kind="simulated")

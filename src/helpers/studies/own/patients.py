@@ -33,7 +33,9 @@ def from_file(path: Path, settings: OwnParameters) -> Cohort:
         return cohort_from_table(path, **described, drop=settings.drop, allow=settings.allow)
     if given := [f"--{name}" for name, value in described.items() if value is not None]:
         raise InputError(f"{path.name} names its own columns. Leave out {' and '.join(given)}.")
-    return _amended(read_cohort(path), settings)
+    return _amended(
+        read_cohort(path, allow=settings.allow), settings.model_copy(update={"allow": []})
+    )
 
 
 def _amended(cohort: Cohort, settings: OwnParameters) -> Cohort:
