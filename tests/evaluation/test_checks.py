@@ -195,3 +195,10 @@ def test_equal_rows_are_duplicates_only_beyond_coincidence():
     assert list(duplicate_pairs(cohort_of(columns))) == [
         (f"P-{later + 1:04d}", f"P-{first + 1:04d}")
     ]
+
+
+@pytest.mark.parametrize("header", ["PERSON_NEOPLASM_CANCER_STATUS", "disease_status"])
+def test_the_state_of_the_disease_is_later_if_it_is_tied_to_the_outcome(header):
+    tied, free = (pd.Series(NOISE + shift * EVENT > 0.7, name=header) for shift in (1.5, 0))
+    assert "known only later" in disguise(tied, OUTCOMES["survival"])
+    assert disguise(free, OUTCOMES["survival"]) is None

@@ -33,7 +33,7 @@ _LATER = re.compile(
 #: Some of these are also genes, or are as often known beforehand.
 _PERHAPS_LATER = re.compile(
     r"\b(\w*time|days|months|event|outcome|respon(se|der)|recist|after|maintenance|efs|"
-    r"(os|[pdr]fs) \d|tumou?r status)\b|^status$"
+    r"(os|[pdr]fs) \d|(tumou?r|neoplasm|cancer|disease) status)\b|^status$"
 )
 _NUMBERING = re.compile(r"((serial|record|row|study|lab|sample) )?(no|nr|num|number)|serial|row|")
 _EARLIER = re.compile(r"\b(prior|previous|history|score|risk|5 fu)\b")
