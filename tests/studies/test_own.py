@@ -198,3 +198,12 @@ def test_allow_reaches_the_reading_of_a_cohort_file(tmp_path):
         from_file(tmp_path / "c.yml", OwnParameters())
     cohort = from_file(tmp_path / "c.yml", OwnParameters(allow=["donor"], drop=["donor"]))
     assert cohort.n_patients == N and "donor" not in cohort.clinical
+
+
+def test_centres_are_design_and_sites_in_the_body_are_not(tmp_path):
+    centres = ["TISSUE_SOURCE_SITE", "study_centre", "treating_hospital", "sequencing_center"]
+    others = ["tumour_site", "primary_site", "cancer_site", "CD8_center", "nights_in_hospital"]
+    table = patients(1).assign(**dict.fromkeys(centres + others, np.arange(N) % 3))
+    plan = plan_of(table, tmp_path)
+    assert list(plan.cohort.design.values()) == centres
+    assert set(others) <= set(plan.variables)

@@ -30,10 +30,14 @@ ONE_ASSAY = 100
 DESCRIBED = 40
 
 _NUMBERED = r"( (id|no|num|number|name|code))?"
+_CENTRE = r"(cent(re|er)|hospital|inst(itution)?)"
+# Named one by one, since `tumour_site`, `CD8_centre` and `days_in_hospital` describe the patient.
+_OF_STUDY = r"(study|trial|(tissue )?source|clinical|recruit\w*|enrol\w*|participating|seq\w*)"
+_OF_CARE = r"(treat\w*|referr\w*|contribut\w*|submit\w*|collect\w*|medical|cancer|surgical)"
 _DESIGN = {
     "batch": rf"(.* )?(batch|plate|lane|flow ?cell|chip|run|platform){_NUMBERED}",
     "site": r"site (id|no|num|number|code)|"
-    rf"(cent(re|er)|hospital|inst(itution)?|(study|source) site|cohort|data ?set){_NUMBERED}",
+    rf"((({_OF_STUDY}|{_OF_CARE}) )?{_CENTRE}|{_OF_STUDY} site|cohort|data ?set){_NUMBERED}",
 }
 _LABORATORY = re.compile(
     r"\b(run|batch|plate|assay|scan|array|hyb\w*|seq\w*|process\w*|extract\w*|prep\w*|lab|analys\w*)\b"
