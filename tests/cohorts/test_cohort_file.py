@@ -398,3 +398,9 @@ def test_a_dropped_column_that_defines_the_outcome_is_no_column_of_patients(from
         from_table(table.sort_values("leak"), outcome="y", drop=["leak"])
     cohort = from_table(table.sort_values("leak"), outcome="y", drop=["leak"], allow=["leak"])
     assert list(cohort.clinical) == ["age"]
+
+
+def test_a_patient_in_both_cohorts_is_seen_under_a_rewritten_id(read):
+    other = "Patient ID,Months,Status\n7,3,dead\nQ,4,alive\n"
+    with pytest.raises(InputError, match="'7' are also in the development"):
+        read("validation: {B: {clinical: {file: other.csv, id: patient id}}}", other=other)

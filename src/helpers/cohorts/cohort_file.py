@@ -18,6 +18,7 @@ from helpers.cohorts.outcome_columns import in_terms_of, not_outcomes, read_outc
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.cohorts.patients import Patients, read_patients
 from helpers.cohorts.repeated_patients import check_one_row_each
+from helpers.cohorts.samples import id_key
 from helpers.cohorts.schema import (
     ClinicalSection,
     CohortSection,
@@ -172,7 +173,8 @@ def _check_varies(cohort: Cohort) -> None:
 
 def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
     """A validation cohort with the development cohort's names, levels and time unit."""
-    if len(both := cohort.patients.intersection(development.patients)):
+    keys = {*map(id_key, development.patients)}
+    if both := [patient for patient in cohort.patients if id_key(patient) in keys]:
         raise InputError(
             f"Patients {listing(both, limit=5)} are also in the development cohort. Part the two "
             "with `include`, or give different people different ids."
