@@ -404,3 +404,12 @@ def test_a_patient_in_both_cohorts_is_seen_under_a_rewritten_id(read):
     other = "Patient ID,Months,Status\n7,3,dead\nQ,4,alive\n"
     with pytest.raises(InputError, match="'7' are also in the development"):
         read("validation: {B: {clinical: {file: other.csv, id: patient id}}}", other=other)
+
+
+def test_rows_without_ids_overlap_only_within_one_table(read):
+    head = "version: 1\nclinical: a.csv\noutcome: {type: binary, column: y}\n"
+    tables = {"a": "x,y\n1,0\n2,1\n", "b": "x,y\n3,0\n4,1\n"}
+    cohort = read("validation: {B: {clinical: b.csv}}", head=head, **tables)
+    assert list(cohort.validation["B"].patients) == ["B row 1", "B row 2"]
+    with pytest.raises(InputError, match="also in the development"):
+        read("validation: {B: {clinical: ./a.csv}}", head=head, **tables)

@@ -53,7 +53,9 @@ def read_cohort(
         validation = {}
         for name, own in section.validation.items():
             with _blaming(f"validation cohort {name!r}"):
-                patients = read_patients(own, files)
+                # Row numbers name the same patients only within one table.
+                tables = {(files.path(s.clinical.file), s.clinical.sheet) for s in (section, own)}
+                patients = read_patients(own, files, f"{name} row" if len(tables) > 1 else "row")
                 words = Vocabulary(own, patients.table.columns, roles or {}, development=section)
                 other = _build(own.name or name, allowing(own), patients, words, files)
                 validation[name] = _in_terms_of(other, cohort)

@@ -37,7 +37,8 @@ class Patients:
     notes: list[str]
 
 
-def read_patients(section: CohortSection, files: UserFiles) -> Patients:
+def read_patients(section: CohortSection, files: UserFiles, row: str = "row") -> Patients:
+    """Without an id column, a patient is called `row` and a number."""
     source = files.path(section.clinical.file)
     table = _read(section, files)
     check_limit(source, len(table), MAX_PATIENTS, "patients")
@@ -45,7 +46,7 @@ def read_patients(section: CohortSection, files: UserFiles) -> Patients:
         raise InputError(f"{source} has no rows below its header.")
     flow = PatientFlow(f"Rows in {source.name}", len(table))
     table, flow = flow.exclude(table, _is_summary(table.iloc[:, 0]), "A closing row of totals")
-    table, notes = _indexed(table, section.clinical.id, source)
+    table, notes = _indexed(table, section.clinical.id, source, row)
     for name, values in section.include.items():
         column = table[find_column(table.columns, name, source)]
         check_present(column, values, source)
@@ -104,14 +105,16 @@ def _is_text(section: CohortSection) -> Callable[[str], object]:
     )
 
 
-def _indexed(table: pd.DataFrame, id: str | None, source: object) -> tuple[pd.DataFrame, list[str]]:
+def _indexed(
+    table: pd.DataFrame, id: str | None, source: object, row: str
+) -> tuple[pd.DataFrame, list[str]]:
     notes = []
     if id is None:
         likely = (n for header in _ID_HEADERS for n in table if re.fullmatch(header, n, re.I))
         others = [n for n in table if ID_HEADER.fullmatch(n) and table[n].is_unique]
         others += [n for n in ROW_NAMES if n in table]
         if (id := next(chain(likely, others), None)) is None:
-            numbers = pd.Index([f"row {n}" for n in range(1, len(table) + 1)], name="patient")
+            numbers = pd.Index([f"{row} {n}" for n in range(1, len(table) + 1)], name="patient")
             return table.set_axis(numbers), ["No id column: each row is taken as another patient."]
         notes.append(f"Column {id!r} is taken as the patient id.")
     id = find_column(table.columns, id, source)
