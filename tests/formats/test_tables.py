@@ -128,3 +128,19 @@ def test_a_file_past_a_limit_is_refused(write, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(InputError, match="past the limit of 2 "):
         read_table(write(CLEAN))
+
+
+@pytest.mark.parametrize(
+    "text", ["age;ca125\n50;1,250\n60;35\n", 'cores,ca125\n"1,2","1,250"\n"2,4",35\n']
+)
+def test_a_comma_that_may_part_thousands_is_not_guessed(write, text):
+    with pytest.raises(InputError, match="'1,250' could be a decimal or thousands"):
+        read_table(write(text))
+    assert list(read_table(write(text), decimal=",")["ca125"]) == [1.25, 35]
+
+
+@pytest.mark.parametrize(
+    "text", ["n;x\n1;1,250\n2;35,000\n", "n;x\n1,5;1,250\n2;35\n", 'n,x\n1,"1,25"\n2,35\n']
+)
+def test_plain_decimal_commas_are_read(write, text):
+    assert list(read_table(write(text))["x"]) == [1.25, 35]

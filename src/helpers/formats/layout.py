@@ -132,22 +132,31 @@ def _fit_to_rows(names: list[str], sample: list[list[str]]) -> list[str]:
 
 def _decimal_mark(path: Path, sample: list[list[str]], delimiter: str) -> str:
     sure: Counter[str] = Counter()
-    doubtful = {}
+    doubtful: dict[str, dict[int, str]] = {".": {}, ",": {}}
+    whole, fractional = set(), set()
     for row in sample:
-        for cell in row[:2000]:
+        for at, cell in enumerate(row[:2000]):
             if match := _DECIMAL.fullmatch(cell):
                 if _COULD_BE_THOUSANDS.fullmatch(cell):
-                    doubtful[match[1]] = cell
+                    doubtful[match[1]][at] = cell
                 else:
                     sure[match[1]] += 1
+                    fractional.add(at)
+            elif cell.strip("0").isdigit():
+                whole.add(at)
+    # A column written to three decimals throughout would have 35,000 beside 1,250, and not 35.
+    mixed = [cell for at, cell in doubtful[","].items() if at in whole and at not in fractional]
     if sure:
-        return "," if sure[","] > sure["."] else "."
-    if delimiter != ";":
+        mark = "," if sure[","] > sure["."] else "."
+        # Where commas part the cells, another column's "1,2" may be a list.
+        unclear = mixed if mark == delimiter else []
+    elif delimiter == ";":
+        mark, unclear = "," if doubtful[","] else ".", [*doubtful["."].values(), *mixed]
+    else:
         return "."
-    if "." in doubtful:
+    if unclear:
         raise InputError(
-            f"{path}: in a file with semicolons, {doubtful['.']!r} could be a decimal or "
-            "thousands. Save it as .xlsx or without thousands separators, or give `decimal` "
-            "in a cohort file."
+            f"{path}: {unclear[0]!r} could be a decimal or thousands. Save the file as .xlsx or "
+            "without thousands separators, or give `decimal` in a cohort file."
         )
-    return "," if doubtful else "."
+    return mark
