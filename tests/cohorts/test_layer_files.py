@@ -258,3 +258,11 @@ def test_a_cbioportal_folder_and_its_archive_give_the_same_cohort(read, tmp_path
 def test_a_samples_values_are_not_taken_for_the_names_of_features(read):
     with pytest.raises(InputError, match="starts with the sample 'A'"):
         read("file: m.txt, scale: log2", {"m.txt": "A|B|gene\n1.5|2|TP53\n"})
+
+
+@pytest.mark.parametrize("more", ["", ", features_in: columns"])
+def test_text_beside_the_numbers_of_patients_in_rows_is_reported(read, more):
+    text = "id,KRAS,g1,g2,TP53\nA,Mut,1,2,WT\nB,WT,3,4,Mut\n"
+    cohort = read(f"file: x.csv, scale: continuous{more}", {"x.csv": text})
+    assert list(cohort.layers["x"].values) == ["g1", "g2"]
+    assert "text or annotation: 'KRAS', 'TP53'" in " ".join(cohort.notes)

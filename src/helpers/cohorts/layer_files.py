@@ -1,6 +1,7 @@
 """Reading a layer from the files that a cohort file names, whatever their format."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,13 @@ def read_layer(
             clinical.index, _sheet(section, cohort, clinical, files), cohort.sample_types
         )
         matrix = _read(section, files, matcher)
-        matrix, notes = _one_sample_each(matrix, matcher, clinical.index, section.file)
+        if matrix.left_out:
+            notes.append(
+                f"Left out columns of text or annotation: {listing(matrix.left_out, limit=5)}. To "
+                "use them, code them as numbers or move them to the clinical table."
+            )
+        matrix, chosen = _one_sample_each(matrix, matcher, clinical.index, section.file)
+        notes += chosen
     if section.stored_as:
         matrix = Matrix(unlogged(matrix.values, scale), matrix.features)
     matrix, renamed = tidy_features(matrix, repeats="sum" if scale == "counts" else "mean")
@@ -120,7 +127,7 @@ def _stacked(read: Callable[[Path, str], Matrix], paths: dict[str, Path]) -> Mat
         check_memory(path, len(numbers))
     assert first is not None
     stacked = np.frombuffer(numbers).reshape(len(samples), -1)
-    return Matrix(pd.DataFrame(stacked, samples, first.values.columns, copy=False), first.features)
+    return replace(first, values=pd.DataFrame(stacked, samples, first.values.columns, copy=False))
 
 
 def _presence(section: LayerSection, paths: dict[str, Path], files: UserFiles) -> pd.DataFrame:
@@ -158,7 +165,11 @@ def _oriented(path: Path, section: LayerSection, matcher: SampleMatcher) -> Matr
             f"{path} has patient ids in both its header and its first column. Say "
             "`features_in: rows` or `features_in: columns`."
         )
-    return Matrix(matrix.values.T) if in_column > in_header else matrix
+    if in_column <= in_header:
+        return matrix
+    return Matrix(
+        matrix.values.T, left_out=() if matrix.features is None else (*matrix.features.columns,)
+    )
 
 
 def _one_sample_each(

@@ -46,6 +46,8 @@ class Matrix:
     features: pd.DataFrame | None = None
     #: The header of the column that named the file's rows.
     corner: str = ""
+    #: With samples in rows, the headers of the columns beside the numbers, which are not read.
+    left_out: tuple[str, ...] = ()
 
 
 def read_matrix(
@@ -90,7 +92,7 @@ def as_matrix(
     check_limit(path, min(values.shape), MAX_PATIENTS, "samples")
     if features_in == "rows":
         return Matrix(values.T, described, labels.columns[0])
-    return Matrix(values, corner=labels.columns[0])
+    return Matrix(values, corner=labels.columns[0], left_out=tuple(labels.columns[1:]))
 
 
 def parse_rows(
