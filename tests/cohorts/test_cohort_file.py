@@ -413,3 +413,13 @@ def test_rows_without_ids_overlap_only_within_one_table(read):
     assert list(cohort.validation["B"].patients) == ["B row 1", "B row 2"]
     with pytest.raises(InputError, match="also in the development"):
         read("validation: {B: {clinical: ./a.csv}}", head=head, **tables)
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [("Years from day of surgery", "years"), ("os_month", "months"), ("months (days/30)", None)],
+)
+def test_the_unit_is_the_one_that_the_header_names(from_table, header, unit):
+    table = {header: [1, 2], "died": [0, 1], "age": [50, 60]}
+    read = from_table(table, time=header, event="died").outcome.unit
+    assert (read if read in ("days", "months", "years") else None) == unit

@@ -108,7 +108,10 @@ def cohort_from_table(
 
 
 def _unit_in(header: str) -> Any:
-    return next((unit for unit in get_args(Unit) if unit[:-1] in header.lower()), None)
+    """The one unit that a header names. A plural counts first: "Years from day of surgery"."""
+    named = [unit for unit in get_args(Unit) if unit[:-1] in header.lower()]
+    named = [unit for unit in named if unit in header.lower()] or named
+    return named[0] if len(named) == 1 else None
 
 
 def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
