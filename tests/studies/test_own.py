@@ -207,3 +207,14 @@ def test_centres_are_design_and_sites_in_the_body_are_not(tmp_path):
     plan = plan_of(table, tmp_path)
     assert list(plan.cohort.design.values()) == centres
     assert set(others) <= set(plan.variables)
+
+
+def test_a_rank_is_a_predictor_if_the_user_says_so_and_is_still_checked(tmp_path):
+    rank = np.random.default_rng(0).permutation(N) + 1
+    table = patients(2).assign(score_rank=rank, survival_rank=rank[::-1])
+    assert "score_rank" in plan_of(table, tmp_path).identifiers
+    assert plan_of(table, tmp_path, "score_rank").variables == ("score_rank",)
+    cohort = cohort_from_table(tmp_path / "t.csv", outcome="response", allow=["score_rank"])
+    assert "score_rank" in Plan.of(cohort).variables
+    with pytest.raises(InputError, match="'survival_rank'"):
+        check_cohort(cohort, candidates(cohort)).require_clean()

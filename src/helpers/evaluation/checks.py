@@ -128,7 +128,9 @@ def _columns(cohort: Cohort, table: pd.DataFrame) -> Iterator[Finding]:
     usable = [name for name, column in examined.items() if not is_identifier(column)]
     for name, column in examined.items():
         # An identifier is no predictor, but one that holds the class is worth stopping for.
-        if reason := (disguise if name in usable else gives_away)(column, outcome, n_tried):
+        # What looks like a running number may be a rank, which the user can name as a predictor.
+        may_predict = name in usable or name in numbers
+        if reason := (disguise if may_predict else gives_away)(column, outcome, n_tried):
             yield _disguised(cohort, name, reason)
         if name in usable:
             yield from _gaps(name, column.isna(), outcome, n_gappy)

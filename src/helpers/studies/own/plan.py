@@ -64,10 +64,11 @@ class Plan:
     @classmethod
     def of(cls, cohort: Cohort, clinical_columns: Sequence[str] = ()) -> Self:
         named = [find_column(cohort.clinical, name, cohort.name) for name in clinical_columns]
-        cohort = _with_design(_with_every_layer(cohort), [*named, *cohort.allowed])
+        predictors = [*named, *cohort.allowed]
+        cohort = _with_design(_with_every_layer(cohort), predictors)
         table = cohort.clinical[candidates(cohort)]
         table = table.drop(columns=constant_columns(table))
-        identifiers = _identifiers(table)
+        identifiers = _identifiers(table, predictors)
         table = table.drop(columns=identifiers)
         if unusable := [name for name in named if name not in table]:
             raise InputError(
@@ -227,11 +228,12 @@ def _batch_dates(column: pd.Series) -> pd.Series | None:
         return as_levels(column)
 
 
-def _identifiers(table: pd.DataFrame) -> list[str]:
+def _identifiers(table: pd.DataFrame, predictors: Sequence[str]) -> list[str]:
+    """A rank looks like a running number, so numbers that the user names are kept."""
     numbers = table.select_dtypes("number")
     # No running number has two values closer than 1, which rules out most of a wide table at once.
     crowded = (np.diff(np.sort(numbers.to_numpy(dtype=float), axis=0), axis=0) < 1).any(axis=0)
-    rest = table.drop(columns=numbers.columns[crowded])
+    rest = table.drop(columns=numbers.columns[crowded | numbers.columns.isin(predictors)])
     return [n for n, column in rest.items() if is_identifier(column)]
 
 
