@@ -266,3 +266,11 @@ def test_text_beside_the_numbers_of_patients_in_rows_is_reported(read, more):
     cohort = read(f"file: x.csv, scale: continuous{more}", {"x.csv": text})
     assert list(cohort.layers["x"].values) == ["g1", "g2"]
     assert "text or annotation: 'KRAS', 'TP53'" in " ".join(cohort.notes)
+
+
+def test_a_pattern_names_the_samples_of_segments(read):
+    text = "GDC_Aliquot|Chromosome|Start|End|Segment_Mean\nuuid{0}|1|1|90|{0}\n"
+    files = {"seg/A.seg": text.format(1), "seg/B.seg": text.format(2)}
+    files["genes.csv"] = "gene,chr,start,end\nMYC,1,10,20\n"
+    cohort = read("file: 'seg/*.seg', format: segments, genes: genes.csv", files)
+    assert rows(cohort) == {"A": {"MYC": 1}, "B": {"MYC": 2}}

@@ -87,7 +87,7 @@ def _read(section: LayerSection, files: UserFiles, matcher: SampleMatcher) -> Ma
         return Matrix(_presence(section, paths, files))
     if kind == "segments":
         genes = segments.read_gene_positions(files.path(section.genes or ""))
-        pieces = pd.concat(map(segments.read_segments, paths.values()))
+        pieces = pd.concat(_segments(path, sample) for sample, path in paths.items())
         return Matrix(segments.segments_to_genes(pieces, genes))
     readers: dict[str, Callable[[Path, str], Matrix]] = {
         "matrix": lambda path, _: _oriented(path, section, matcher),
@@ -103,6 +103,11 @@ def _read(section: LayerSection, files: UserFiles, matcher: SampleMatcher) -> Ma
     if not is_pattern:
         return readers[kind](paths[""], paths[""].name.partition(".")[0])
     return _stacked(readers[kind], paths)
+
+
+def _segments(path: Path, sample: str) -> pd.DataFrame:
+    pieces = segments.read_segments(path)
+    return pieces.assign(sample=sample) if sample and pieces["sample"].nunique() == 1 else pieces
 
 
 def _stacked(read: Callable[[Path, str], Matrix], paths: dict[str, Path]) -> Matrix:
