@@ -423,3 +423,13 @@ def test_the_unit_is_the_one_that_the_header_names(from_table, header, unit):
     table = {header: [1, 2], "died": [0, 1], "age": [50, 60]}
     read = from_table(table, time=header, event="died").outcome.unit
     assert (read if read in ("days", "months", "years") else None) == unit
+
+
+def test_counts_that_mark_a_class_are_no_column_of_patients(from_table):
+    rng = np.random.default_rng(0)
+    kinds = np.sort(rng.integers(0, 3, 500))
+    means = np.exp(rng.normal(3, 2, 500) + rng.normal(0, 2, (3, 500)))[kinds]
+    counts = pd.DataFrame(rng.negative_binomial(5, 5 / (5 + means))).add_prefix("G")
+    assert from_table(counts.assign(y=kinds), outcome="y").n_patients == 500
+    with pytest.raises(InputError, match="'Pt' repeats"):
+        from_table(counts.assign(y=kinds, Pt=np.arange(500) // 2 + 101), outcome="y")

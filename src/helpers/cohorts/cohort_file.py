@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,8 @@ from helpers.cohorts.user_files import UserFiles
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
 
+Described = TypeVar("Described", bound=CohortSection)
+
 
 def read_cohort(
     path: Path | str, roles: Mapping[str, str] | None = None, *, allow: Sequence[str] = ()
@@ -40,7 +42,7 @@ def read_cohort(
     names the user's column for each, or says that it was not recorded. `allow` adds to the file's.
     """
 
-    def allowing(own: CohortSection) -> CohortSection:
+    def allowing(own: Described) -> Described:
         return own.model_copy(update={"allow": (*own.allow, *allow)})
 
     path = Path(path)

@@ -23,6 +23,8 @@ REPEATS = 0.1
 MOST_GRADES = 20
 #: A finer diagnosis has at most this many names, with more than this many rows each on average.
 MOST_DIAGNOSES, USUAL_SAMPLES = 50, 5
+#: Among this many columns of counts, some mark a class so well that outcomes alone prove nothing.
+MANY_COUNTS = 100
 _BLOCK_CELLS = 10**6
 
 _PERHAPS_PATIENT = re.compile(
@@ -64,6 +66,8 @@ def _patient_columns(table: pd.DataFrame, outcome: Outcome) -> Iterator[tuple[st
         numbering[block] = marked = _may_number_patients(values)
         likely[block][marked] = _mostly_alike(values[marked], fates)
     counted = [name for name in numbers.columns[likely] if _has_small_groups(table[name])]
+    if numbering.sum() >= MANY_COUNTS:
+        counted = [name for name in counted if _is_laid_out_by_patient(table[name])]
     for names, n_tried in ((text, len(text)), (counted, len(text) + int(numbering.sum()))):
         for name in names:
             if _share_outcomes(table[name], fates, n_tried) and (
@@ -127,10 +131,12 @@ def _defines_outcome(column: pd.Series, outcome: Outcome) -> bool:
         return is_coarse and not isinstance(outcome, Survival)
     if isinstance(outcome, Survival):
         return abs(column.corr(pd.Series(outcome.time, column.index), "spearman")) >= AGREEMENT
-    in_order = pd.Series(outcome.strata, column.index).groupby(column).median().round()
+    # Neighbouring values of a measurement share an outcome too. Those of patients do not.
+    repeated = column.where(column.duplicated(keep=False))
+    in_order = pd.Series(outcome.strata, column.index).groupby(repeated).median().round()
     shares = in_order.value_counts(normalize=True)
     by_chance = len(in_order) * (1 - (shares**2).sum())
-    return bool(np.count_nonzero(np.diff(in_order)) <= max(len(shares) - 1, by_chance / 4))
+    return bool(np.count_nonzero(np.diff(in_order)) <= max(len(shares) - 1, by_chance / 2))
 
 
 def _share_outcomes(column: pd.Series, fates: np.ndarray, n_tried: int) -> bool:
