@@ -433,3 +433,11 @@ def test_counts_that_mark_a_class_are_no_column_of_patients(from_table):
     assert from_table(counts.assign(y=kinds), outcome="y").n_patients == 500
     with pytest.raises(InputError, match="'Pt' repeats"):
         from_table(counts.assign(y=kinds, Pt=np.arange(500) // 2 + 101), outcome="y")
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+def test_thousands_parted_by_a_fixed_space_never_become_categories(from_table, space):
+    with pytest.raises(InputError, match="thousands separators"):
+        from_table(
+            {"ca125": [f"{n}{space}500" for n in range(1, 13)], "y": [0, 1] * 6}, outcome="y"
+        )

@@ -25,7 +25,7 @@ TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b.*")
-_NUMBER_WITH_TRIMMINGS = r"[<>≤≥~=$€£(−-]* ?\d[\d.,' ]*\)? ?[^\d]{0,8}"
+_NUMBER_WITH_TRIMMINGS = r"[<>≤≥~=$€£(−-]* ?\d[\d.,'\s]*\)? ?[^\d]{0,8}"
 # "<50" and ">=50" are two levels; dozens of different values such as "12%" are measurements.
 _MOST_LEVELS = 10
 
@@ -64,7 +64,7 @@ def as_numbers(column: pd.Series, source: object) -> pd.Series:
 
 def not_a_number(source: object, column: object, value: str, count: int = 1) -> str:
     others = f" (one of {count:,} such cells)" if count > 1 else ""
-    if re.fullmatch(r"[-+]?\d[\d.,' \xa0]*", value):
+    if re.fullmatch(r"[-+]?\d[\d.,'\s]*", value):
         remedy = "Write numbers without thousands separators and with one decimal mark throughout."
     else:
         remedy = (
