@@ -364,3 +364,80 @@ def test_stray_words_make_no_classes(from_table, sides, stray):
         from_table({"y": [*sides * 20, stray], "x": range(41)}, outcome="y")
     three = from_table({"y": [*sides, "partial"] * 9, "x": range(27)}, outcome="y")
     assert len(three.outcome.labels) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "names", "each"),
+    [
+        ("patient_id", [f"P{i}" for i in range(30)], 25),
+        ("donor", [f"P{i}" for i in range(30)], 25),
+        ("subject_id", [f"101-01-{i:03}" for i in range(60)], 3),
+        ("Pt", range(101, 161), 3),
+        ("study_no", range(1001, 7001, 100), 3),
+        ("Pt", np.delete(np.arange(1, 62), 7), 3),
+    ],
+)
+def test_patients_are_seen_however_they_are_numbered(from_table, header, names, each):
+    table = pd.DataFrame(samples_of_patients(header, names, each))
+    by_outcome = table.assign(y=np.sort(table["y"]))
+    for rows in (table, by_outcome):
+        uneven = rows.sample(frac=0.8, random_state=0)
+        for each_way in (rows.sample(frac=1, random_state=0), uneven.sort_index()):
+            with pytest.raises(InputError, match=f"'{header}' repeats"):
+                from_table(each_way, outcome="y", id="sample_id", drop=[header])
+
+
+def test_a_dropped_column_that_defines_the_outcome_is_no_column_of_patients(from_table):
+    rng = np.random.default_rng(0)
+    months, kinds = rng.integers(1, 31, 300), rng.integers(0, 15, 300)
+    for leak, y in ((months, months <= 12), ([f"T{kind}" for kind in kinds], kinds % 3)):
+        table = pd.DataFrame({"age": rng.normal(size=300), "leak": leak, "y": y})
+        assert list(from_table(table, outcome="y", drop=["leak"]).clinical) == ["age"]
+    # Sorted by it, the rows may as well be patients' samples.
+    with pytest.raises(InputError, match="together with --drop 'leak'"):
+        from_table(table.sort_values("leak"), outcome="y", drop=["leak"])
+    cohort = from_table(table.sort_values("leak"), outcome="y", drop=["leak"], allow=["leak"])
+    assert list(cohort.clinical) == ["age"]
+
+
+def test_a_patient_in_both_cohorts_is_seen_under_a_rewritten_id(read):
+    other = "Patient ID,Months,Status\n7,3,dead\nQ,4,alive\n"
+    with pytest.raises(InputError, match="'7' are also in the development"):
+        read("validation: {B: {clinical: {file: other.csv, id: patient id}}}", other=other)
+
+
+def test_rows_without_ids_overlap_only_within_one_table(read):
+    head = "version: 1\nclinical: a.csv\noutcome: {type: binary, column: y}\n"
+    tables = {"a": "x,y\n1,0\n2,1\n", "b": "x,y\n3,0\n4,1\n"}
+    cohort = read("validation: {B: {clinical: b.csv}}", head=head, **tables)
+    assert list(cohort.validation["B"].patients) == ["B row 1", "B row 2"]
+    with pytest.raises(InputError, match="also in the development"):
+        read("validation: {B: {clinical: ./a.csv}}", head=head, **tables)
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [("Years from day of surgery", "years"), ("os_month", "months"), ("months (days/30)", None)],
+)
+def test_the_unit_is_the_one_that_the_header_names(from_table, header, unit):
+    table = {header: [1, 2], "died": [0, 1], "age": [50, 60]}
+    read = from_table(table, time=header, event="died").outcome.unit
+    assert (read if read in ("days", "months", "years") else None) == unit
+
+
+def test_counts_that_mark_a_class_are_no_column_of_patients(from_table):
+    rng = np.random.default_rng(0)
+    kinds = np.sort(rng.integers(0, 3, 500))
+    means = np.exp(rng.normal(3, 2, 500) + rng.normal(0, 2, (3, 500)))[kinds]
+    counts = pd.DataFrame(rng.negative_binomial(5, 5 / (5 + means))).add_prefix("G")
+    assert from_table(counts.assign(y=kinds), outcome="y").n_patients == 500
+    with pytest.raises(InputError, match="'Pt' repeats"):
+        from_table(counts.assign(y=kinds, Pt=np.arange(500) // 2 + 101), outcome="y")
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+def test_thousands_parted_by_a_fixed_space_never_become_categories(from_table, space):
+    with pytest.raises(InputError, match="thousands separators"):
+        from_table(
+            {"ca125": [f"{n}{space}500" for n in range(1, 13)], "y": [0, 1] * 6}, outcome="y"
+        )

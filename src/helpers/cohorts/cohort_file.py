@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from helpers.cohorts.outcome_columns import in_terms_of, not_outcomes, read_outc
 from helpers.cohorts.outcomes import Outcome, Survival
 from helpers.cohorts.patients import Patients, read_patients
 from helpers.cohorts.repeated_patients import check_one_row_each
+from helpers.cohorts.samples import id_key
 from helpers.cohorts.schema import (
     ClinicalSection,
     CohortSection,
@@ -29,15 +30,23 @@ from helpers.cohorts.user_files import UserFiles
 from helpers.errors import InputError, listing
 from helpers.formats.cells import as_levels, find_column, fold
 
+Described = TypeVar("Described", bound=CohortSection)
 
-def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Cohort:
+
+def read_cohort(
+    path: Path | str, roles: Mapping[str, str] | None = None, *, allow: Sequence[str] = ()
+) -> Cohort:
     """The cohort that a cohort file describes, with its validation cohorts.
 
     `roles` holds the clinical columns that a study reads, each with what it must hold. The file
-    names the user's column for each, or says that it was not recorded.
+    names the user's column for each, or says that it was not recorded. `allow` adds to the file's.
     """
+
+    def allowing(own: Described) -> Described:
+        return own.model_copy(update={"allow": (*own.allow, *allow)})
+
     path = Path(path)
-    section = load_cohort_file(path)
+    section = allowing(load_cohort_file(path))
     with UserFiles(path.parent) as files, _blaming(path):
         patients = read_patients(section, files)
         words = Vocabulary(section, patients.table.columns, roles or {})
@@ -46,9 +55,11 @@ def read_cohort(path: Path | str, roles: Mapping[str, str] | None = None) -> Coh
         validation = {}
         for name, own in section.validation.items():
             with _blaming(f"validation cohort {name!r}"):
-                patients = read_patients(own, files)
+                # Row numbers name the same patients only within one table.
+                tables = {(files.path(s.clinical.file), s.clinical.sheet) for s in (section, own)}
+                patients = read_patients(own, files, f"{name} row" if len(tables) > 1 else "row")
                 words = Vocabulary(own, patients.table.columns, roles or {}, development=section)
-                other = _build(own.name or name, own, patients, words, files)
+                other = _build(own.name or name, allowing(own), patients, words, files)
                 validation[name] = _in_terms_of(other, cohort)
     if section.simulated:
         cohort = replace(cohort, kind="simulated")
@@ -99,7 +110,10 @@ def cohort_from_table(
 
 
 def _unit_in(header: str) -> Any:
-    return next((unit for unit in get_args(Unit) if unit[:-1] in header.lower()), None)
+    """The one unit that a header names. A plural counts first: "Years from day of surgery"."""
+    named = [unit for unit in get_args(Unit) if unit[:-1] in header.lower()]
+    named = [unit for unit in named if unit in header.lower()] or named
+    return named[0] if len(named) == 1 else None
 
 
 def _has_classes(table: pd.DataFrame, outcome: str, source: Path) -> bool:
@@ -166,7 +180,8 @@ def _check_varies(cohort: Cohort) -> None:
 
 def _in_terms_of(cohort: Cohort, development: Cohort) -> Cohort:
     """A validation cohort with the development cohort's names, levels and time unit."""
-    if len(both := cohort.patients.intersection(development.patients)):
+    keys = {*map(id_key, development.patients)}
+    if both := [patient for patient in cohort.patients if id_key(patient) in keys]:
         raise InputError(
             f"Patients {listing(both, limit=5)} are also in the development cohort. Part the two "
             "with `include`, or give different people different ids."

@@ -30,10 +30,14 @@ ONE_ASSAY = 100
 DESCRIBED = 40
 
 _NUMBERED = r"( (id|no|num|number|name|code))?"
+_CENTRE = r"(cent(re|er)|hospital|inst(itution)?)"
+# Named one by one, since `tumour_site`, `CD8_centre` and `days_in_hospital` describe the patient.
+_OF_STUDY = r"(study|trial|(tissue )?source|clinical|recruit\w*|enrol\w*|participating|seq\w*)"
+_OF_CARE = r"(treat\w*|referr\w*|contribut\w*|submit\w*|collect\w*|medical|cancer|surgical)"
 _DESIGN = {
     "batch": rf"(.* )?(batch|plate|lane|flow ?cell|chip|run|platform){_NUMBERED}",
     "site": r"site (id|no|num|number|code)|"
-    rf"(cent(re|er)|hospital|inst(itution)?|(study|source) site|cohort|data ?set){_NUMBERED}",
+    rf"((({_OF_STUDY}|{_OF_CARE}) )?{_CENTRE}|{_OF_STUDY} site|cohort|data ?set){_NUMBERED}",
 }
 _LABORATORY = re.compile(
     r"\b(run|batch|plate|assay|scan|array|hyb\w*|seq\w*|process\w*|extract\w*|prep\w*|lab|analys\w*)\b"
@@ -60,10 +64,11 @@ class Plan:
     @classmethod
     def of(cls, cohort: Cohort, clinical_columns: Sequence[str] = ()) -> Self:
         named = [find_column(cohort.clinical, name, cohort.name) for name in clinical_columns]
-        cohort = _with_design(_with_every_layer(cohort), [*named, *cohort.allowed])
+        predictors = [*named, *cohort.allowed]
+        cohort = _with_design(_with_every_layer(cohort), predictors)
         table = cohort.clinical[candidates(cohort)]
         table = table.drop(columns=constant_columns(table))
-        identifiers = _identifiers(table)
+        identifiers = _identifiers(table, predictors)
         table = table.drop(columns=identifiers)
         if unusable := [name for name in named if name not in table]:
             raise InputError(
@@ -223,11 +228,12 @@ def _batch_dates(column: pd.Series) -> pd.Series | None:
         return as_levels(column)
 
 
-def _identifiers(table: pd.DataFrame) -> list[str]:
+def _identifiers(table: pd.DataFrame, predictors: Sequence[str]) -> list[str]:
+    """A rank looks like a running number, so numbers that the user names are kept."""
     numbers = table.select_dtypes("number")
     # No running number has two values closer than 1, which rules out most of a wide table at once.
     crowded = (np.diff(np.sort(numbers.to_numpy(dtype=float), axis=0), axis=0) < 1).any(axis=0)
-    rest = table.drop(columns=numbers.columns[crowded])
+    rest = table.drop(columns=numbers.columns[crowded | numbers.columns.isin(predictors)])
     return [n for n, column in rest.items() if is_identifier(column)]
 
 
