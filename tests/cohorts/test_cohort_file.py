@@ -339,7 +339,9 @@ def test_repeats_with_unlike_outcomes_are_refused_only_under_a_patients_header(f
         from_table(pairs | {"patient_id": names}, outcome="y", id="sample_id")
 
 
-@pytest.mark.parametrize("header", ["progression_free", "DiseaseFree", "event_free", "survival"])
+@pytest.mark.parametrize(
+    "header", ["progression_free", "DiseaseFree", "event_free", "survival", "no_recurrence", "NED"]
+)
 @pytest.mark.parametrize("values", [["yes", "no", "no"], [1, 0, 0]])
 def test_being_free_of_the_event_is_not_taken_for_it(from_table, header, values):
     table = {"t": [1, 2, 3], header: values}

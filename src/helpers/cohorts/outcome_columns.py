@@ -22,9 +22,9 @@ _PLAIN = {
 }
 # Under such a header, yes or 1 is as often the absence of the event as the event.
 _EITHER_WAY = re.compile(r"cens|cnsr|alive|living|surviv(?:ed|or)")
-# So it is for follow-up under `disease_free` or `survival`, unless the header goes on to name the
-# event. A `status` of 1 is by custom the event, but one of yes is not.
-_WITHOUT_EVENT = r"(free|survival)(?!.*({}))"
+# So it is for follow-up under `no_relapse`, and `disease_free` or `survival` unless the header
+# goes on to name the event. A `status` of 1 is by custom the event, but one of yes is not.
+_WITHOUT_EVENT = r"^(no|not|without)[ _.-]|\bned\b|(free|survival)(?!.*({}))"
 _EVENT_WORDS = "event|death|dead|died"
 _NO_OUTCOME = re.compile(
     r"unk(nown)?|missing|pending|tbd|no data|lost( to follow.?up)?|[?-]+|n[./]?[ade]\.?|"
