@@ -77,7 +77,8 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     with threadpool_limits(1):
         work()
         for _ in range(repeats):
-            start = time.process_time()
+            # Not the process's time: BLAS's other threads go on spinning after earlier work.
+            start = time.thread_time()
             work()
-            seconds.append(time.process_time() - start)
+            seconds.append(time.thread_time() - start)
     return statistics.median(seconds)
