@@ -153,4 +153,10 @@ def _stack_layers(name: str, first: Layer, second: Layer) -> Layer:
             f"Layer {name!r} is {first.scale!r} in one cohort and {second.scale!r} in the other. "
             "Bring them to one scale."
         )
-    return replace(first, values=pd.concat([first.values, second.values], join="inner"))
+    shared = first.values.columns.intersection(second.values.columns, sort=False)
+    parts = [each.values[shared].to_numpy() for each in (first, second)]
+    # A patient's values lie together, as the models take them, so that they need no second copy.
+    stacked = np.empty((sum(map(len, parts)), len(shared)), np.result_type(*parts))
+    np.concatenate(parts, out=stacked)
+    patients = first.values.index.append(second.values.index)
+    return replace(first, values=pd.DataFrame(stacked, patients, shared, copy=False))

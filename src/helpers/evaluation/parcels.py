@@ -11,6 +11,8 @@ from threadpoolctl import threadpool_limits
 
 #: joblib shares a larger array as a mapped file, and sends a smaller one with every repeat.
 SHARED_BYTES = 2**20
+#: A worker lets go of a task, and of its memory, when no repeat has come for this long.
+KEPT_SECONDS = 2.0
 
 Parcel = list[np.ndarray]
 
@@ -32,12 +34,21 @@ def pack(task: Callable[[int], Any]) -> Parcel:
 
 def run_packed(key: str, parcel: Parcel, repeat: int) -> tuple[int, Any]:
     """On a worker: one repeat of the packed task. The `key` tells one parcel from another."""
-    if getattr(_unpacked, "key", None) != key:
-        _unpacked.task = _unpacked.key = None  # so that two tasks are never held at once
+    held = vars(_unpacked)  # this thread's own, but within the timer's reach
+    if timer := held.pop("timer", None):
+        timer.cancel()
+    task = held.pop(key, None)
+    held.clear()  # so that two tasks are never held at once
+    if task is None:
         pickled, *matrices = (_own(part).data for part in parcel)
-        _unpacked.task, _unpacked.key = pickle.loads(pickled, buffers=matrices), key
+        task = pickle.loads(pickled, buffers=matrices)
         threadpool_limits(1)
-    return repeat, _unpacked.task(repeat)
+    result = task(repeat)
+    timer = threading.Timer(KEPT_SECONDS, held.pop, (key, None))
+    timer.daemon = True
+    held.update({key: task, "timer": timer})
+    timer.start()
+    return repeat, result
 
 
 def _own(part: np.ndarray) -> np.ndarray:
